@@ -1,0 +1,1 @@
+"""The shared vocabulary: site file, geometry, messages and units."""

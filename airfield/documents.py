@@ -1,0 +1,135 @@
+"""Reads YAML and JSON files into validated models, and says where a bad one is wrong."""
+
+import difflib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from airfield.errors import InputError
+
+LARGEST_YAML_BYTES = 4_000_000
+DEEPEST_NESTING = 16
+MOST_VALUES = 500_000
+
+Model = TypeVar("Model", bound=BaseModel)
+Place = tuple[str | int, ...]
+
+
+class PlacedError(ValueError):
+    """Raised by a validator to blame a key below the model that it checks."""
+
+    def __init__(self, place: Place, cause: str) -> None:
+        super().__init__(cause)
+        self.place = place
+
+
+def _spelled(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_").replace(" ", "_")
+
+
+class Section(BaseModel):
+    """Part of a file that a person types: keys in any letter case, and no unknown ones."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, typed: Any) -> Any:
+        if not isinstance(typed, dict):
+            return typed
+        seen = set()
+        for key in typed:
+            if _spelled(key) in seen:
+                raise PlacedError((key,), "this key is given twice")
+            if _spelled(key) not in cls.model_fields:
+                close = difflib.get_close_matches(_spelled(key), cls.model_fields, 1)
+                hint = (
+                    f"did you mean {close[0]}?" if close else "use " + ", ".join(cls.model_fields)
+                )
+                raise PlacedError((key,), f"unknown key; {hint}")
+            seen.add(_spelled(key))
+        return {_spelled(key): value for key, value in typed.items() if value is not None}
+
+
+def dotted(place: Sequence[str | int]) -> str:
+    """Write a place as `cameras[0].zone`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)[1:]
+
+
+def _explain(error: ErrorDetails) -> tuple[Place, str]:
+    cause = error.get("ctx", {}).get("error")
+    place = error["loc"] + (cause.place if isinstance(cause, PlacedError) else ())
+    message = str(cause) if isinstance(cause, ValueError) else error["msg"]
+    return place, f"{dotted(place)}: {message}" if place else message
+
+
+def _parse_yaml(source: bytes, path: Path) -> tuple[Any, dict[Place, int]]:
+    """Return the document with every scalar as text, and the line of each place in it.
+
+    YAML's own typing would read runway 09 as text but 07 as 7, and a camera named no as false.
+    """
+    lines: dict[Place, int] = {}
+    depth = 0
+    for event in yaml.parse(source, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > DEEPEST_NESTING:
+            raise InputError(f"{path}: nested more than {DEEPEST_NESTING} deep")
+
+    def build(node: yaml.Node, place: Place) -> Any:
+        lines.setdefault(place, node.start_mark.line + 1)
+        if len(lines) > MOST_VALUES or len(place) > DEEPEST_NESTING:
+            raise InputError(f"{path}: over {MOST_VALUES:,} values or {DEEPEST_NESTING} levels")
+        if isinstance(node, yaml.SequenceNode):
+            return [build(item, (*place, index)) for index, item in enumerate(node.value)]
+        if isinstance(node, yaml.ScalarNode):
+            return None if not node.style and node.value in ("", "~", "null") else node.value
+        mapping = {}
+        for key, value in node.value:
+            below, line = (*place, _spelled(key.value)), key.start_mark.line + 1
+            if below in lines:
+                raise InputError(f"{path}:{line}: {dotted(below)}: this key is given twice")
+            lines[below] = line
+            mapping[str(key.value)] = build(value, below)
+        return mapping
+
+    root = yaml.compose(source, yaml.CBaseLoader)
+    if not isinstance(root, yaml.MappingNode):
+        raise InputError(f"{path}: expected lines of `key: value`")
+    return build(root, ()), lines
+
+
+def read_yaml(path: Path, model: type[Model]) -> Model:
+    """Read a YAML file. Validators find the file's folder in the context, as `folder`."""
+    with path.open("rb") as file:
+        source = file.read(LARGEST_YAML_BYTES + 1)
+    if len(source) > LARGEST_YAML_BYTES:
+        raise InputError(f"{path}: larger than {LARGEST_YAML_BYTES:,} bytes")
+    try:
+        document, lines = _parse_yaml(source, path)
+        return model.model_validate(document, context={"folder": path.resolve().parent})
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except ValidationError as error:
+        place, message = _explain(error.errors()[0])
+        place = tuple(step if isinstance(step, int) else _spelled(step) for step in place)
+        while place not in lines:
+            place = place[:-1]
+        raise InputError(f"{path}:{lines[place]}: {message}") from None
+
+
+def read_json(path: Path, model: type[Model]) -> Model:
+    """Read a JSON file."""
+    try:
+        return model.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
+    except ValidationError as error:
+        raise InputError(f"{path}: {_explain(error.errors()[0])[1]}") from None

@@ -1,0 +1,160 @@
+"""The site file's cameras, pins, circuit and link."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from airfield.documents import Place, PlacedError, Section, dotted
+from airfield.geometry import Polygon
+from airfield.names import Identifier, RunwayName
+from airfield.pose import Pose
+from airfield.providers import Provider
+from airfield.sources import SourceKind, source_kind
+
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+
+
+def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
+    return Path((info.context or {}).get("folder", "."), path.expanduser())
+
+
+def _host_and_port(address: str) -> str:
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and 0 < int(port) < 65536) or set(host) & set("/#?; "):
+        raise ValueError("write it as host:port")
+    return address
+
+
+AnyCase = BeforeValidator(lambda typed: typed.strip().lower() if isinstance(typed, str) else typed)
+OneOrMore = BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
+SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
+Address = Annotated[str, AfterValidator(_host_and_port)]
+Pin = Annotated[int, Field(ge=0, lt=512)]
+Driver = Annotated[Literal["gpiod", "raspberry-pi"], AnyCase]
+
+
+class PinGroup(Section):
+    """A section whose whole numbers are all pins."""
+
+    def pins(self) -> Iterator[tuple[Place, int]]:
+        """Each pin in this section and below it, with its place."""
+        for key, value in self:
+            if isinstance(value, PinGroup):
+                yield from (((key, *place), pin) for place, pin in value.pins())
+            elif type(value) is int:
+                yield (key,), value
+
+
+def refuse_shared_pins(pins: list[tuple[Place, int]]) -> None:
+    """Raise if two places on one computer use the same pin."""
+    users: dict[int, Place] = {}
+    for place, pin in pins:
+        if users.setdefault(pin, place) != place:
+            raise PlacedError(place, f"pin {pin} is already used by {dotted(users[pin])}")
+
+
+class Header(Section):
+    """How a computer reaches its pins. With `gpiod`, a pin is a line offset on `chip`."""
+
+    driver: Driver = "gpiod"
+    chip: str = "/dev/gpiochip0"
+
+
+class LinePins(PinGroup):
+    """`Ii`, and the second line that two occupants raise."""
+
+    line: Pin
+    second: Pin
+
+
+class WirePins(LinePins):
+    """One end of the three wires from a box to the circuit."""
+
+    ok: Pin
+    active_low: bool = False
+
+
+class BoxPins(WirePins, Header):
+    """A box's outputs, and optionally inputs wired back from them."""
+
+    read_back: LinePins | None = None
+
+    @model_validator(mode="after")
+    def _pins_differ(self) -> "BoxPins":
+        refuse_shared_pins(list(self.pins()))
+        return self
+
+
+class Camera(Section):
+    """One camera and its box. The zone is in pixels (`zone`) or in metres (`ground_zone`)."""
+
+    id: Identifier
+    source: str = Field(repr=False, min_length=1)
+    runways: Annotated[tuple[RunwayName, ...], OneOrMore] = Field(min_length=1)
+    pose: Pose | None = None
+    zone: Polygon | None = None
+    ground_zone: Polygon | None = None
+    picture_size: tuple[Annotated[int, Field(gt=0)], Annotated[int, Field(gt=0)]] | None = None
+    provider: Annotated[Provider, AnyCase] = Provider.AUTO
+    model: SitePath | None = None
+    gpio: BoxPins | None = None
+    circuit_inputs: WirePins | None = None
+
+    @field_validator("source")
+    @classmethod
+    def _file_beside_site_file(cls, source: str, info: ValidationInfo) -> Any:
+        is_file = source_kind(source) is SourceKind.FILE
+        return str(_beside_site_file(Path(source), info)) if is_file else source
+
+    @model_validator(mode="after")
+    def _has_one_zone(self) -> "Camera":
+        if (self.zone is None) == (self.ground_zone is None):
+            raise PlacedError(("zone",), "give either zone, in pixels, or ground_zone, in metres")
+        if self.ground_zone and not self.pose:
+            raise PlacedError(("ground_zone",), "a zone in metres needs the camera's pose")
+        return self
+
+
+class RunwayPins(PinGroup):
+    """One runway's switch for `I0`, and its horn, lamp and caution outputs."""
+
+    runway: RunwayName
+    clearance_switch: Pin | None = None
+    horn: Pin | None = None
+    lamp: Pin | None = None
+    caution: Pin | None = None
+    active_low: bool = False
+
+
+class Circuit(Header):
+    """The computer that runs the circuit and talks to the tower."""
+
+    serial_port: str | None = None
+    baud: int = Field(default=115200, ge=9600)
+    pins: tuple[RunwayPins, ...] = ()
+
+
+class Link(Section):
+    """Where the central node and the circuit listen."""
+
+    central: Address = "127.0.0.1:7447"
+    circuit: Address = "127.0.0.1:7448"
+    certificates: SitePath | None = None
+
+    @model_validator(mode="after")
+    def _stays_private(self) -> "Link":
+        for key, address in (("central", self.central), ("circuit", self.circuit)):
+            if not self.certificates and address.rpartition(":")[0] not in LOOPBACK_HOSTS:
+                raise PlacedError((key,), "an address beyond loopback needs link.certificates")
+        if self.central == self.circuit:
+            raise PlacedError(("circuit",), "the central node already listens there")
+        return self

@@ -1,0 +1,1 @@
+"""The camera box: frames in, lines and reports out."""

@@ -1,0 +1,1 @@
+"""Everything on a wire: pins, the circuit, serial protocols and the link."""

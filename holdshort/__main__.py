@@ -1,0 +1,5 @@
+"""Runs `python -m holdshort`."""
+
+from holdshort.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Algorithms over arrays, with their weights and training. No devices or sockets."""

@@ -1,0 +1,1 @@
+"""A compact Mask R-CNN for aircraft, vehicles and people."""

@@ -1,0 +1,195 @@
+"""Builds training canvases: tiles of photographs, with cut-out objects pasted over them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from models.detector.conditions import degraded, exposure
+from models.detector.labels import Annotation, LabelledPicture, object_mask
+from models.detector.shapes import CLASS_COUNT, INPUT_HEIGHT, INPUT_WIDTH, PADDING_GREY, STRIDES
+
+MOST_OBJECTS = 60
+# How often a canvas is cut into (columns, rows).
+LAYOUTS = {(1, 1): 0.2, (2, 1): 0.25, (2, 2): 0.35, (3, 2): 0.2}
+PASTED_LENGTHS = ((28, 300), (18, 130), (18, 150))
+LEAST_VISIBLE = 0.12
+
+
+@dataclass
+class Canvas:
+    """A training picture. Object i has the value i + 1 in `instances`."""
+
+    pixels: NDArray[np.uint8] = field(
+        default_factory=lambda: np.full((INPUT_HEIGHT, INPUT_WIDTH, 3), PADDING_GREY, np.uint8)
+    )
+    instances: NDArray[np.uint8] = field(
+        default_factory=lambda: np.zeros((INPUT_HEIGHT, INPUT_WIDTH), np.uint8)
+    )
+    ignored: NDArray[np.bool_] = field(
+        default_factory=lambda: np.zeros(
+            (CLASS_COUNT, INPUT_HEIGHT // STRIDES[0], INPUT_WIDTH // STRIDES[0]), np.bool_
+        )
+    )
+    boxes: list[NDArray[np.float64]] = field(default_factory=list)
+    classes: list[int] = field(default_factory=list)
+    has_mask: list[bool] = field(default_factory=list)
+
+    def ignore(self, category: int, box: NDArray[np.float64]) -> None:
+        """Teach nothing about one category inside a box."""
+        x0, y0, x1, y1 = (box / STRIDES[0]).astype(int)
+        self.ignored[category - 1, y0 : y1 + 1, x0 : x1 + 1] = True
+
+    def add(self, label: Annotation, box: NDArray[np.float64], window: NDArray[np.int64]) -> int:
+        """Label the part of `box` inside `window`. Returns its instance value, or 0."""
+        seen = box.clip(np.tile(window[:2], 2), np.tile(window[2:], 2))
+        size = seen[2:] - seen[:2]
+        if size.min() <= 0:
+            return 0
+        too_little = size.prod() < LEAST_VISIBLE * (box[2:] - box[:2]).prod() or size.max() < 10
+        if label.is_ignored or too_little or size.min() < 3 or len(self.boxes) >= MOST_OBJECTS:
+            self.ignore(label.category_id, seen)
+            return 0
+        self.boxes.append(seen)
+        self.classes.append(label.category_id - 1)
+        self.has_mask.append(bool(label.segmentation))
+        return len(self.boxes)
+
+
+def _corners(label: Annotation) -> NDArray[np.float64]:
+    x, y, width, height = label.bbox
+    return np.array([x, y, x + width, y + height])
+
+
+def _sampling_weights(pictures: list[LabelledPicture]) -> NDArray[np.float64]:
+    """Favour rare sources and classes, busy pictures, and boxes that no model drew."""
+    groups, worth = [], []
+    for picture in pictures:
+        objects = [label for label in picture.objects if not label.is_ignored]
+        groups.append((picture.image.source, min((o.category_id for o in objects), default=0)))
+        trusted = sum("bbox" not in label.model_labelled for label in objects)
+        worth.append(min(1 + 0.25 * trusted, 2) if trusted else 0.6)
+    sizes = Counter(groups)
+    weights = np.array([sizes[group] ** -0.35 for group in groups]) * worth
+    return np.asarray(weights / weights.sum())
+
+
+class MosaicMaker:
+    """Draws random canvases from labelled pictures."""
+
+    def __init__(self, pictures: list[LabelledPicture]) -> None:
+        self._pictures = pictures
+        self._weights = _sampling_weights(pictures)
+        cutouts: dict[int, list[tuple[LabelledPicture, Annotation]]] = {}
+        for picture in pictures:
+            for label in picture.objects:
+                if label.segmentation and not label.is_ignored and max(label.bbox[2:]) > 70:
+                    cutouts.setdefault(label.category_id, []).append((picture, label))
+        self._cutouts = list(cutouts.values())
+
+    def canvas(self, rng: np.random.Generator) -> Canvas:
+        """Make one canvas."""
+        canvas = Canvas()
+        columns, rows = list(LAYOUTS)[rng.choice(len(LAYOUTS), p=list(LAYOUTS.values()))]
+        lefts = self._cuts(INPUT_WIDTH, columns, rng)
+        for column in range(columns):
+            tops = self._cuts(INPUT_HEIGHT, rows, rng)
+            for row in range(rows):
+                window = np.array([lefts[column], tops[row], lefts[column + 1], tops[row + 1]])
+                self._fill_tile(canvas, window, rng)
+        for _ in range(rng.integers(4) if self._cutouts else 0):
+            self._paste(canvas, rng)
+        canvas.pixels = degraded(canvas.pixels, rng)
+        return canvas
+
+    @staticmethod
+    def _cuts(length: int, parts: int, rng: np.random.Generator) -> list[int]:
+        inner = (np.arange(1, parts) + rng.uniform(-0.25, 0.25, parts - 1)) * length / parts
+        return [0, *inner.astype(int), length]
+
+    def _fill_tile(
+        self, canvas: Canvas, window: NDArray[np.int64], rng: np.random.Generator
+    ) -> None:
+        picture = self._pictures[rng.choice(len(self._pictures), p=self._weights)]
+        size, room = np.array([picture.image.width, picture.image.height]), window[2:] - window[:2]
+        scale = np.sqrt((room / size).prod()) * np.exp(rng.uniform(-0.25, 0.45))
+        scaled = size * scale * np.exp(rng.uniform(-0.1, 0.1, 2))
+        corner = rng.random(2) * (room - scaled)
+        if picture.objects and rng.random() < 0.7:
+            focus = _corners(picture.objects[rng.integers(len(picture.objects))])
+            centred = room / 2 - (focus[:2] + focus[2:]) / 2 * scaled / size
+            corner = np.where(scaled > room, centred.clip(room - scaled, 0), corner)
+        self._place(canvas, picture, picture.objects, window, window[:2] + corner, scaled, rng)
+        for category in set(range(1, CLASS_COUNT + 1)) - set(picture.image.exhaustive or ()):
+            canvas.ignore(category, window.astype(float))
+
+    def _paste(self, canvas: Canvas, rng: np.random.Generator) -> None:
+        """Paste one object at a hold-line camera's scale, where it hides no other."""
+        pool = self._cutouts[rng.integers(len(self._cutouts))]
+        picture, label = pool[rng.integers(len(pool))]
+        length = np.exp(rng.uniform(*np.log(PASTED_LENGTHS[label.category_id - 1])))
+        scale = min(length / max(label.bbox[2:]), 1.3)
+        size = np.array(label.bbox[2:]) * scale
+        corner = rng.random(2) * (INPUT_WIDTH, INPUT_HEIGHT) - size / 2
+        box = np.concatenate([corner, corner + size])
+        for other in canvas.boxes:
+            shared = (np.minimum(box[2:], other[2:]) - np.maximum(box[:2], other[:2])).clip(0)
+            if shared.prod() > 0.25 * (other[2:] - other[:2]).prod():
+                return
+        window = box.round().astype(int).clip(0, [INPUT_WIDTH, INPUT_HEIGHT] * 2)
+        if (window[2:] - window[:2]).min() > 2:
+            scaled = np.array([picture.image.width, picture.image.height]) * scale
+            origin = corner - np.array(label.bbox[:2]) * scale
+            self._place(canvas, picture, [label], window, origin, scaled, rng, cut_out=True)
+
+    @staticmethod
+    def _place(
+        canvas: Canvas,
+        picture: LabelledPicture,
+        labels: list[Annotation],
+        window: NDArray[np.int64],
+        origin: NDArray[np.float64],
+        scaled: NDArray[np.float64],
+        rng: np.random.Generator,
+        cut_out: bool = False,
+    ) -> None:
+        """Draw `picture`, resized to `scaled` with its corner at `origin`, inside `window`."""
+        size = tuple(np.maximum(scaled.round().astype(int), 1).tolist())
+        factor = np.array(size) / (picture.image.width, picture.image.height)
+        shift = (origin - window[:2]).round()
+        room = tuple((window[2:] - window[:2]).tolist())
+        mirrored = rng.random() < 0.5
+
+        def fitted(source: NDArray[np.uint8], outside: int) -> NDArray[np.uint8]:
+            method = cv2.INTER_AREA if factor.min() < 0.6 else cv2.INTER_LINEAR
+            resized = cv2.resize(source, size, interpolation=method)
+            move = np.column_stack([np.eye(2), shift])
+            moved = cv2.warpAffine(
+                resized, move, room, flags=cv2.INTER_NEAREST, borderValue=(outside,) * 3
+            )
+            return np.asarray(cv2.flip(moved, 1) if mirrored else moved)
+
+        area = np.s_[window[1] : window[3], window[0] : window[2]]
+        pixels = exposure(fitted(picture.pixels(), PADDING_GREY), rng)
+        for label in labels:
+            box = _corners(label) * np.tile(factor, 2) + np.tile(shift, 2)
+            if mirrored:
+                box[[0, 2]] = room[0] - box[[2, 0]]
+            box += np.tile(window[:2], 2)
+            if not label.segmentation or label.is_ignored:
+                canvas.add(label, box, window)
+                continue
+            cover = fitted(object_mask(label, picture.image) * np.uint8(255), 0)
+            visible = window
+            if (box[:2] < window[:2] - 2).any() or (box[2:] > window[2:] + 2).any():
+                # A nose at the frame's edge gets the nose's box, not the height of the fin.
+                x, y, width, height = cv2.boundingRect(cover)
+                visible = np.tile(window[:2], 2) + (x, y, x + width, y + height)
+            canvas.instances[area][cover > 127] = canvas.add(label, box, visible)
+            if cut_out:
+                opacity = cover.astype(np.float32) / 255
+                blended = cv2.blendLinear(pixels, canvas.pixels[area], opacity, 1 - opacity)
+                pixels = np.asarray(blended)
+        canvas.pixels[area] = pixels

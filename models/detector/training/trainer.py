@@ -1,0 +1,128 @@
+"""The training loop, with checkpoints."""
+
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from rich.console import Console
+from rich.progress import track
+from torch import nn
+from torch.nn.utils.rnn import pad_sequence
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from models.detector.labels import LabelledPicture
+from models.detector.training.hardware import DEVICE, mixed_precision, normalised
+from models.detector.training.losses import Truth, losses
+from models.detector.training.mosaic import Canvas, MosaicMaker
+from models.detector.training.network import MaskRCNN
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT_EVERY = 100
+WARM_UP_STEPS = 150
+BACKBONE_RATE_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How long and how hard to train."""
+
+    steps: int
+    batch: int = 4
+    learning_rate: float = 1.2e-3
+    seed: int = 0
+
+
+def _truth(canvases: list[Canvas]) -> Truth:
+    def padded(rows: list[torch.Tensor]) -> torch.Tensor:
+        return pad_sequence(rows, batch_first=True).to(DEVICE)
+
+    # The spare row keeps the shapes valid for a batch with no objects.
+    return Truth(
+        padded([torch.tensor(np.array([*c.boxes, np.zeros(4)])).float() for c in canvases]),
+        padded([torch.tensor([*c.classes, 0]) for c in canvases]),
+        padded([torch.tensor([*c.has_mask, False]) for c in canvases]),
+        padded([torch.from_numpy(c.instances) for c in canvases]),
+        padded([torch.from_numpy(c.ignored) for c in canvases]),
+    )
+
+
+def _optimiser(network: MaskRCNN) -> torch.optim.AdamW:
+    groups: dict[tuple[float, float], list[nn.Parameter]] = {}
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad:
+            share = BACKBONE_RATE_SHARE if name.startswith("pyramid.stages") else 1.0
+            groups.setdefault((share, 0.05 * (parameter.ndim > 1)), []).append(parameter)
+    return torch.optim.AdamW(
+        [
+            {"params": parameters, "share": share, "weight_decay": decay}
+            for (share, decay), parameters in groups.items()
+        ],
+        fused=True,
+    )
+
+
+def _rate(step: int, recipe: Recipe) -> float:
+    """Warm up, hold, then decay over the second half: a run can be lengthened until then."""
+    decay = max(0.0, 2 * step / recipe.steps - 1)
+    cosine = 0.01 + 0.99 * (1 + math.cos(math.pi * decay)) / 2
+    return recipe.learning_rate * min(1, (step + 1) / WARM_UP_STEPS) * cosine
+
+
+def load_trained(checkpoint: Path) -> MaskRCNN:
+    """The averaged weights of a checkpoint, ready for inference."""
+    averaged = AveragedModel(MaskRCNN())
+    averaged.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["averaged"])
+    assert isinstance(averaged.module, MaskRCNN)
+    return averaged.module.eval()
+
+
+def train(
+    network: MaskRCNN, pictures: list[LabelledPicture], recipe: Recipe, checkpoint: Path
+) -> None:
+    """Train `network` into `checkpoint`, resuming from that file if it exists."""
+    network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    network.pyramid.frozen.eval()
+    optimiser = _optimiser(network)
+    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98), use_buffers=True)
+    parts: dict[str, nn.Module | torch.optim.Optimizer] = {
+        "network": network,
+        "optimiser": optimiser,
+        "averaged": averaged,
+    }
+    first_step = 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint, DEVICE, weights_only=True)
+        first_step = saved["step"]
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+    maker = MosaicMaker(pictures)
+    recent = []
+    for step in track(range(first_step, recipe.steps), "Training", console=Console(stderr=True)):
+        rng = np.random.default_rng([recipe.seed, step])
+        torch.manual_seed(int(rng.integers(2**31)))
+        canvases = [maker.canvas(rng) for _ in range(recipe.batch)]
+        with mixed_precision():
+            outputs = network(normalised(np.stack([canvas.pixels for canvas in canvases])))
+            errors = losses(network, outputs, _truth(canvases))
+        optimiser.zero_grad()
+        torch.autograd.backward(errors.sum())
+        nn.utils.clip_grad_norm_(network.parameters(), 10, error_if_nonfinite=True)
+        for group in optimiser.param_groups:
+            group["lr"] = _rate(step, recipe) * group["share"]
+        optimiser.step()
+        recent.append(errors.detach().cpu().numpy())
+        done = step + 1
+        if step % 4 == 0 or done == recipe.steps:
+            averaged.update_parameters(network)
+        if done % CHECKPOINT_EVERY == 0 or done == recipe.steps:
+            log.info("step %d: proposal, box and mask losses %s", done, np.mean(recent, 0).round(3))
+            recent.clear()
+            partial = checkpoint.with_suffix(".partial")
+            torch.save(
+                {"step": done} | {n: part.state_dict() for n, part in parts.items()}, partial
+            )
+            partial.replace(checkpoint)

@@ -1,0 +1,1 @@
+"""Scenarios, virtual cameras and sensors, and the demo."""

@@ -1,0 +1,1 @@
+"""Draws shaded 3-D aircraft, vehicles and people on an airfield."""

@@ -1,0 +1,52 @@
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("needs the real recordings and photographs in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        return shutil.which(name) or pytest.skip(f"needs the program {name} on PATH")
+
+    return find
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture(scope="session")
+def holdshort():
+    """Runs the real command in a process of its own."""
+
+    def run(*words, **options):
+        command = [sys.executable, "-m", "holdshort", *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+    return run
