@@ -38,3 +38,19 @@ class Runway(Section):
     def answers_to(self, name: str) -> bool:
         """Whether a standard name means this runway: either end's, or both in either order."""
         return set(name.split("/")) <= set(self.end_names)
+
+
+class Taxiway(Section):
+    """A taxiway's centre line."""
+
+    name: str = ""
+    path: tuple[Point, ...] = Field(min_length=2)
+
+
+class HoldLine(Section):
+    """A runway holding position, as the two ends of its painted line."""
+
+    name: str = ""
+    runway: RunwayName
+    line: tuple[Point, Point]
+    low_visibility: bool = False

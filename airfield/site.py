@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from airfield.documents import Place, PlacedError, Section, read_yaml
 from airfield.equipment import AnyCase, Camera, Circuit, Link, refuse_shared_pins
-from airfield.layout import Reference, Runway
+from airfield.layout import HoldLine, Reference, Runway, Taxiway
 
 SITE_FORMAT = 1
 MOST_CAMERAS = 256
@@ -31,6 +31,8 @@ class Site(Section):
     name: str = ""
     reference: Reference | None = None
     runways: tuple[Runway, ...] = Field(min_length=1, max_length=32)
+    taxiways: tuple[Taxiway, ...] = ()
+    hold_lines: tuple[HoldLine, ...] = ()
     cameras: tuple[Camera, ...] = Field(default=(), max_length=MOST_CAMERAS)
     line_rule: Annotated[LineRule, AnyCase] = "occupied"
     circuit: Circuit = Circuit()
@@ -56,6 +58,8 @@ class Site(Section):
         for index, camera in enumerate(self.cameras):
             for name in camera.runways:
                 self._known_runway(("cameras", index, "runways"), name)
+        for index, hold_line in enumerate(self.hold_lines):
+            self._known_runway(("hold_lines", index, "runway"), hold_line.runway)
         places = [(("circuit", "pins", i, "runway"), p) for i, p in enumerate(self.circuit.pins)]
         _refuse_repeats([(place, self._known_runway(place, pins.runway)) for place, pins in places])
         return self
