@@ -1,10 +1,25 @@
 """The airport's ground: metres east and north of its reference point."""
 
+import math
+from typing import Annotated
+
 from pydantic import Field, model_validator
 
 from airfield.documents import PlacedError, Section
-from airfield.geometry import Point
+from airfield.geometry import Point, Polygon
 from airfield.names import RunwayName
+
+# (shortest runway, metres from the centreline) for ICAO codes 1 to 4. These are the nearest that
+# Annex 14 lets a hold line be, so whoever waits at a lawful line is outside them.
+STANDARD_HOLD_DISTANCES = ((0, 30.0), (800, 40.0), (1200, 75.0), (1800, 75.0))
+
+Elevation = Annotated[float, Field(ge=-500, le=5000)]
+Distance = Annotated[float, Field(ge=0)]
+
+
+def standard_hold_distance(length: float) -> float:
+    """Metres from the centreline to the hold lines of a runway this long."""
+    return max(distance for shortest, distance in STANDARD_HOLD_DISTANCES if length >= shortest)
 
 
 class Reference(Section):
@@ -12,15 +27,25 @@ class Reference(Section):
 
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=180)
-    elevation: float = Field(default=0, ge=-500, le=5000)
+    elevation: Elevation = 0
 
 
 class Runway(Section):
-    """A strip of pavement. For the name `09/27`, `ends` lists the 09 end first."""
+    """A strip of pavement. For the name `09/27`, every pair lists the 09 end first.
+
+    `displaced` is the distance from each end to its landing threshold, `elevations` are above sea
+    level, and `hold_distance` is from the centreline; left out, it is the standard one.
+    """
 
     name: RunwayName
     ends: tuple[Point, Point]
     width: float = Field(default=45, gt=0, le=200)
+    displaced: tuple[Distance, Distance] = (0, 0)
+    elevations: tuple[Elevation, Elevation] | None = None
+    closed: bool = False
+    hold_distance: float = Field(default=0, gt=0, le=500)
+    protected_area: Polygon | None = None
+    low_visibility_area: Polygon | None = None
 
     @model_validator(mode="after")
     def _has_two_ends(self) -> "Runway":
@@ -28,7 +53,45 @@ class Runway(Section):
             raise PlacedError(("name",), "name both ends, as in 09/27")
         if self.ends[0] == self.ends[1]:
             raise PlacedError(("ends",), "the two ends are the same point")
+        if sum(self.displaced) >= self.length:
+            raise PlacedError(("displaced",), "the thresholds meet: give metres from each end")
         return self
+
+    @model_validator(mode="after")
+    def _holds_clear_of_pavement(self) -> "Runway":
+        if not self.hold_distance:
+            standard = max(standard_hold_distance(self.length), self.width / 2)
+            object.__setattr__(self, "hold_distance", standard)
+        if self.hold_distance < self.width / 2:
+            raise PlacedError(("hold_distance",), "this is on the runway: less than half its width")
+        return self
+
+    @property
+    def length(self) -> float:
+        """From end to end."""
+        return math.dist(*self.ends)
+
+    @property
+    def direction(self) -> Point:
+        """The unit vector from the first end to the second."""
+        (x0, y0), (x1, y1) = self.ends
+        return (x1 - x0) / self.length, (y1 - y0) / self.length
+
+    @property
+    def thresholds(self) -> tuple[Point, Point]:
+        """Where landings may begin, at each end."""
+        return self.point_at(self.displaced[0]), self.point_at(self.length - self.displaced[1])
+
+    def point_at(self, along: float, left: float = 0) -> Point:
+        """The point so far along from the first end, and so far left of the centreline."""
+        (x, y), (east, north) = self.ends[0], self.direction
+        return x + along * east - left * north, y + along * north + left * east
+
+    def offsets(self, point: Point) -> tuple[float, float]:
+        """The inverse of `point_at`."""
+        (x, y), (east, north) = self.ends[0], self.direction
+        dx, dy = point[0] - x, point[1] - y
+        return dx * east + dy * north, dy * east - dx * north
 
     @property
     def end_names(self) -> list[str]:
