@@ -1,0 +1,84 @@
+"""The site file's surveillance feeds."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from airfield.documents import PlacedError, Section
+from airfield.equipment import AnyCase, OneOrMore
+from airfield.layout import Reference
+from airfield.names import Identifier
+from airfield.surveillance import Sensor
+
+LOOPBACK = "127.0.0.1"
+ADDRESS_FORMS = "write udp://:PORT, udp://HOST:PORT, tcp://HOST:PORT, a URL or a .json file"
+
+
+def _transponder_address(typed: Any) -> Any:
+    if not isinstance(typed, str):
+        return typed
+    if not re.fullmatch(r"(0x)?[0-9a-f]{6}", typed.strip().lower()):
+        raise ValueError("write six hexadecimal digits, as in 34238A")
+    return int(typed, 16)
+
+
+Octet = Annotated[int, Field(ge=0, le=255)]
+TransponderAddress = Annotated[int, BeforeValidator(_transponder_address)]
+
+
+class Feed(Section):
+    """A live feed, the description of an ASTERIX sensor, or both.
+
+    `sac`, `sic` and `sensor` pick the records that `origin` and `edition` apply to.
+    """
+
+    name: Identifier
+    address: str | None = Field(default=None, repr=False)
+    interface: str = LOOPBACK  # the local address on which to join a multicast group
+    silence: float = Field(default=10, gt=0, le=3600)  # seconds without a record make a fault
+    sac: Octet | None = None
+    sic: Octet | None = None
+    sensor: Annotated[Literal["adsb", "smr", "mlat"], AnyCase] | None = None
+    origin: Reference | None = None
+    edition: str | None = None  # of CAT021
+    fixed: Annotated[tuple[TransponderAddress, ...], OneOrMore] = ()
+
+    @field_validator("address")
+    @classmethod
+    def _is_reachable_form(cls, typed: str | None, info: ValidationInfo) -> str | None:
+        if typed is None:
+            return None
+        scheme, separator, _ = typed.strip().partition("://")
+        if not separator:
+            if not typed.lower().endswith((".json", ".json.gz")):
+                raise ValueError(ADDRESS_FORMS)
+            return str(Path((info.context or {}).get("folder", "."), Path(typed).expanduser()))
+        scheme, parts = scheme.lower(), urlsplit(typed.strip())
+        if scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.geturl()
+        if scheme not in ("udp", "tcp") or not parts.port or parts.path.strip("/"):
+            raise ValueError(ADDRESS_FORMS)
+        return f"{scheme}://{'' if parts.hostname else LOOPBACK}{parts.netloc}"
+
+    @field_validator("edition")
+    @classmethod
+    def _is_known_edition(cls, typed: str | None) -> str | None:
+        if typed is not None and not re.fullmatch(r"0\.23|2\.[1-7]", typed):
+            raise ValueError("use 0.23, or one of 2.1 to 2.7")
+        return typed
+
+    @model_validator(mode="after")
+    def _names_its_sensor(self) -> "Feed":
+        if (self.sac is None) != (self.sic is None):
+            raise PlacedError(("sic" if self.sac is None else "sac",), "give both sac and sic")
+        if self.origin and self.sac is None and self.sensor is None and self.address is None:
+            raise PlacedError(("origin",), "say whose origin it is, with sensor or sac and sic")
+        return self
+
+    @property
+    def kind(self) -> Sensor | None:
+        """`sensor`, as plots spell it."""
+        return Sensor[self.sensor.upper()] if self.sensor else None

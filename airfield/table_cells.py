@@ -1,0 +1,114 @@
+"""Finds the header in a table as people save it, and splits the rows below into cells."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from airfield.errors import InputError
+
+LINE = " line"  # no header can be spelled with a leading space
+SEPARATORS = ",;\t|"
+HEADER_WITHIN_LINES = 100
+HEADER_WITHIN_BYTES = 200_000
+
+# Any other unit is left in the name, so that `x (ft)` is not taken for metres.
+_OWN_UNIT = re.compile(r"\s*[(\[](m|s|px|utc|deg|metres|meters|seconds|pixels)[)\]]$")
+_RULE = re.compile(r"[-=_*\s]*")
+
+
+def column_name(typed: str) -> str:
+    """Spell a header the standard way: `Call Sign` is `call_sign`, and `X (m)` is `x`."""
+    name = unicodedata.normalize("NFKC", typed).strip().strip('"').lstrip("#").strip().lower()
+    return re.sub(r"[\s-]+", "_", _OWN_UNIT.sub("", name))
+
+
+@dataclass(frozen=True)
+class Header:
+    """Where a table starts and how it is separated."""
+
+    line: int
+    separator: str
+    names: list[str]
+
+
+def find_header(data: bytes, wanted: Collection[str]) -> Header:
+    """The first of the top lines that names the most wanted columns."""
+    best, most = Header(1, ",", []), 0
+    lines = data[:HEADER_WITHIN_BYTES].splitlines()[:HEADER_WITHIN_LINES]
+    for number, line in enumerate(lines, 1):
+        text = line[: csv.field_size_limit()].decode("utf-8-sig", "replace").replace("\0", "?")
+        for separator in [mark for mark in SEPARATORS if mark in text] or ",":
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            names = [column_name(cell) for cell in cells]
+            found = len(set(names) & set(wanted))
+            if found > most:
+                best, most = Header(number, separator, names), found
+        if most == len(wanted):
+            break
+    return best
+
+
+def quick_cells(data: bytes, header: Header, wanted: Collection[str]) -> pl.DataFrame:
+    """The wanted columns of a tidy table, as text. Raises a polars error for most others."""
+    frame = pl.read_csv(
+        data, separator=header.separator, skip_lines=header.line - 1, infer_schema=False
+    )
+    if frame.width != len(header.names) or b"\r" in data[:HEADER_WITHIN_BYTES].replace(
+        b"\r\n", b""
+    ):
+        raise pl.exceptions.ComputeError("the header was split differently")
+    named = {name: frame.to_series(header.names.index(name)) for name in wanted}
+    return pl.DataFrame(named).with_columns(pl.lit(0).alias(LINE))
+
+
+def careful_cells(
+    data: bytes, header: Header, wanted: Collection[str], label: str
+) -> tuple[pl.DataFrame, list[int]]:
+    """The wanted columns as text beside `LINE`, and the lines that have too many cells."""
+    places = [header.names.index(name) for name in wanted]
+    width = max(index for index, name in enumerate(header.names) if name) + 1
+    rows, overlong = [], []
+    for line, cells in _rows(data, header, label):
+        if any(cell.strip() for cell in cells[max(width, len(header.names)) :]):
+            overlong.append(line)
+            continue
+        cells += [""] * (width - len(cells))
+        rows.append([line, *(cells[place] for place in places)])
+    schema = {LINE: pl.Int64} | dict.fromkeys(wanted, pl.String)
+    return pl.DataFrame(rows, schema=schema, orient="row"), overlong
+
+
+def _rows(data: bytes, header: Header, label: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds data: no blank row, comment, rule or repeat of the header."""
+    text = io.StringIO(as_text(data, label), newline=None)
+    for _ in range(header.line):
+        text.readline()
+    reader = csv.reader(text, delimiter=header.separator, skipinitialspace=True)
+    line = header.line + 1
+    try:
+        for cells in reader:
+            is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
+            is_header = (
+                cells
+                and cells[0].strip("\ufeff ").lower()[:1] == header.names[0][:1]
+                and [column_name(cell.lstrip("\ufeff")) for cell in cells] == header.names
+            )
+            if not (is_comment or is_header or _RULE.fullmatch("".join(cells))):
+                yield line, cells
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{label}:{line}: {error}; is a quotation mark left open?") from None
+
+
+def as_text(data: bytes, label: str) -> str:
+    """Decode UTF-8, or raise InputError."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{label}:{line}: not UTF-8 text; save it as CSV UTF-8") from None

@@ -1,0 +1,148 @@
+"""Turns cells into numbers and Unix times. A cell that is neither becomes null."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+DAY = 86400
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+_STAMP = (
+    r"(?i)^(?P<date>.*?)[T,\s]*(?:(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?\s*(?P<half>[AP]M)?\s*(?:Z|UTC|GMT)?"
+    r"(?P<late_fraction>\.\d+)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?$"
+)
+
+
+class AmbiguousError(ValueError):
+    """A cell can be read in two ways, and nothing else in the table settles which."""
+
+    def __init__(self, column: pl.Series, row: int, cause: str) -> None:
+        super().__init__(f"{column.name} is {column[row]!r}, {cause}")
+        self.row = row
+
+
+def _written_with(mark: str) -> str:
+    """The pattern of a number with this decimal mark, and perhaps the other between thousands."""
+    group = "," if mark == "." else r"\."
+    return rf"^[+-]?([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)(\{mark}\d*)?([eE][+-]?\d+)?$"
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    signed = cells.str.strip_chars().str.replace("\u2212", "-", literal=True)
+    return signed.str.replace_all(r"[\s'\u2019](\d{3})", "$1")
+
+
+def decimal_mark(columns: Sequence[pl.Series], separator: str) -> str:
+    """Whether a table's numbers have decimal points or decimal commas."""
+    texts = [column for column in columns if column.dtype == pl.String]
+    if separator != ";" and not any(text.str.contains(",", literal=True).any() for text in texts):
+        return "."
+    points = commas = 0
+    doubt = None
+    for text in texts:
+        tidy = _tidy(text)
+        point, comma = (tidy.str.contains(_written_with(mark)) for mark in ".,")
+        points += int((point & ~comma).sum())
+        commas += int((comma & ~point).sum())
+        either = (point & comma & tidy.str.contains("[.,]")).arg_true()
+        if doubt is None and len(either):
+            cause = "where the mark may be decimal or between thousands; add or drop a decimal"
+            doubt = AmbiguousError(text, either[0], cause)
+    if doubt and not points and not commas:
+        raise doubt
+    return "," if commas > points else "."
+
+
+def as_numbers(cells: pl.Series, mark: str = ".") -> pl.Series:
+    """Finite numbers."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if cells.dtype == pl.String and (mark == "," or numbers.null_count() > cells.null_count()):
+        tidy = _tidy(cells)
+        plain = tidy.str.replace_all("," if mark == "." else ".", "", literal=True)
+        numbers = plain.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        numbers = _only(numbers, tidy.str.contains(_written_with(mark)))
+    return _only(numbers, numbers.is_finite())
+
+
+def as_times(cells: pl.Series, mark: str = ".") -> pl.Series:
+    """Seconds: Unix time for dates, which are UTC unless they carry an offset."""
+    if cells.dtype in (pl.Datetime, pl.Date):
+        return cells.dt.epoch("us") / 1e6
+    numbers = as_numbers(cells, mark)
+    if cells.dtype == pl.String and numbers.count() * 2 < cells.count():
+        stamps = _stamps(cells)
+        if stamps.count() > numbers.count():
+            return stamps
+    values = numbers.drop_nulls().to_numpy()
+    typical = np.median(values) if len(values) else 0
+    if 30_000 < typical < 70_000:
+        steps = np.diff(np.unique(values))
+        if len(steps) > 1 and np.median(steps) < 5e-4 and np.ptp(values) < 30:
+            cause = "which looks like a spreadsheet's day number; write dates or seconds"
+            raise AmbiguousError(cells, numbers.is_not_null().arg_true()[0], cause)
+    # As seconds, these would be thousands of years away.
+    return numbers / next((unit for unit in (1e9, 1e6, 1e3) if typical > 1e8 * unit), 1)
+
+
+def _only(values: pl.Series, keep: pl.Series) -> pl.Series:
+    return values if keep.all() else values.set(~keep.fill_null(False), None)
+
+
+def _stamps(cells: pl.Series) -> pl.Series:
+    parts = cells.str.strip_chars().str.extract_groups(_STAMP).struct.unnest()
+
+    def number(name: str) -> pl.Expr:
+        return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+
+    half = pl.col("half").str.to_lowercase()
+    hour = pl.when(half.is_null()).then(number("hour"))
+    hour = hour.otherwise(number("hour") % 12 + (half == "pm") * 12)
+    offset = (number("hours") * 60 + number("minutes")) * 60
+    clock = hour * 3600 + number("minute") * 60 + number("second") + number("late_fraction")
+    clock -= pl.when(pl.col("sign") == "-").then(-offset).otherwise(offset)
+    seconds = parts.select(pl.when(number("hour") < 24).then(clock)).to_series()
+    if (parts["date"] == "").all():
+        seconds = _only(seconds, parts["hour"].is_not_null())
+        midnights = (-seconds.forward_fill().diff() / DAY).round().fill_null(0).cum_sum()
+        return (seconds + midnights * DAY).alias(cells.name)
+    return (seconds + _midnights(cells, parts["date"])).alias(cells.name)
+
+
+def _midnights(cells: pl.Series, dates: pl.Series) -> pl.Series:
+    spellings = dates.drop_nulls().unique(maintain_order=True).to_list()
+    readings = [
+        {text: day for text in spellings if (day := _midnight(text, day_first)) is not None}
+        for day_first in (True, False)
+    ]
+    if len(readings[0]) == len(readings[1]):
+        for text, day in readings[0].items():
+            if readings[1].get(text) != day:
+                cause = "where day and month could be either way round; write YYYY-MM-DD"
+                raise AmbiguousError(cells, (dates == text).arg_true()[0], cause)
+    best = max(readings, key=len)
+    if not best:
+        return pl.Series([None] * len(dates), dtype=pl.Float64)
+    return dates.replace_strict(best, default=None, return_dtype=pl.Float64)
+
+
+def _midnight(text: str, day_first: bool) -> float | None:
+    numbers = re.findall(r"\d+", text[:40])
+    named = [word[:3] for word in re.findall("[a-z]+", text[:40].lower()) if word[:3] in MONTHS]
+    if len(numbers) + len(named) != 3 or len(named) > 1 or ":" in text:
+        return None
+    year = numbers.pop(0 if len(numbers[0]) == 4 else -1)
+    if named:
+        day, month = int(numbers[0]), MONTHS.index(named[0]) + 1
+    elif not text.startswith(year + text[4:5]) and (day_first or "." in text):
+        day, month = map(int, numbers)
+    else:
+        month, day = map(int, numbers)
+    try:
+        days = date(int(year) + 2000 * (len(year) == 2), month, day) - date(1970, 1, 1)
+    except (ValueError, OverflowError):
+        return None
+    return days.total_seconds()
