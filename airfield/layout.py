@@ -111,9 +111,19 @@ class Taxiway(Section):
 
 
 class HoldLine(Section):
-    """A runway holding position, as the two ends of its painted line."""
+    """A runway holding position, as the two ends of its painted line.
+
+    `routes` follow the taxiway from the line to the runway. Left out, the way is straight.
+    """
 
     name: str = ""
     runway: RunwayName
     line: tuple[Point, Point]
     low_visibility: bool = False
+    routes: tuple[Annotated[tuple[Point, ...], Field(min_length=2)], ...] = ()
+
+    @model_validator(mode="after")
+    def _has_two_ends(self) -> "HoldLine":
+        if self.line[0] == self.line[1]:
+            raise PlacedError(("line",), "the two ends are the same point")
+        return self

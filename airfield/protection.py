@@ -1,27 +1,149 @@
-"""The ground that must be empty while a runway is in use."""
+"""The ground that must be empty while a runway is in use.
 
+It is a strip along the runway with a safety area past each end. At each hold line the strip is
+drawn out along the taxiway, or cut back, so that its edge is the painted line.
+"""
+
+import statistics
+from collections.abc import Sequence
+
+import numpy as np
 import shapely
 
-from airfield.layout import Runway
+from airfield.geometry import Point
+from airfield.layout import HoldLine, Runway
 from airfield.site import Site
 
-STRIP_END = 60.0
-END_SAFETY_AREA = 90.0
+# Past each end: the strip, then Annex 14's least safety area, which is twice the runway's width.
+STRIP_END, END_SAFETY_AREA = 60.0, 90.0
+END_LENGTH = STRIP_END + END_SAFETY_AREA
+SHORT_RUNWAY, SHORT_RUNWAY_END = 800.0, 30.0
+# Lines farther than this from the centreline stand back for a reason of their own taxiway.
+WIDEST_STRIP = 115.0
+SHOULDER = 5.0
+HALF_TAXIWAY = 22.0
+WAITING_BAY = 60.0
 
 
-def _standard_area(runway: Runway) -> shapely.Polygon:
-    side, end = runway.hold_distance, min(runway.width, runway.hold_distance)
-    start, stop = -STRIP_END, runway.length + STRIP_END
-    left = [(start - END_SAFETY_AREA, end), (start, end), (start, side)]
-    left += [(stop, side), (stop, end), (stop + END_SAFETY_AREA, end)]
-    outline = left + [(along, -across) for along, across in reversed(left)]
-    return shapely.Polygon([runway.point_at(*corner) for corner in outline])
+def _ends(runway: Runway) -> tuple[float, float]:
+    """How far the strip, and the safety area, reach past each end."""
+    if runway.length < SHORT_RUNWAY:
+        return SHORT_RUNWAY_END, SHORT_RUNWAY_END
+    return STRIP_END, END_LENGTH
+
+
+def _strip(runway: Runway, left: float, right: float) -> shapely.Polygon:
+    strip_end, end = _ends(runway)
+    far = runway.length
+    outline: list[Point] = []
+    for sign, side in ((1, left), (-1, right)):
+        narrow = min(runway.width, side)
+        edge = [(-end, narrow), (-strip_end, narrow), (-strip_end, side)]
+        edge = edge if end > strip_end and narrow < side else [(-end, side)]
+        edge += [(far - along, across) for along, across in reversed(edge)]
+        outline += [runway.point_at(along, sign * across) for along, across in edge[::sign]]
+    return shapely.Polygon(outline)
+
+
+def cleared_ground(runway: Runway) -> shapely.Polygon:
+    """The pavement, its shoulders and their continuation past the ends: never outside the area."""
+    side = min(runway.width / 2 + SHOULDER, runway.hold_distance)
+    return _strip(runway, side, side)
+
+
+def _middle(line: HoldLine) -> Point:
+    (x0, y0), (x1, y1) = line.line
+    return (x0 + x1) / 2, (y0 + y1) / 2
+
+
+def usual_distance(runway: Runway, lines: Sequence[HoldLine]) -> float:
+    """How far from the centreline most of these lines stand, else the runway's `hold_distance`."""
+    distances = [abs(runway.offsets(_middle(line))[1]) for line in lines]
+    usual = [distance for distance in distances if runway.width / 2 < distance <= WIDEST_STRIP]
+    return statistics.median_low(usual) if usual else runway.hold_distance
+
+
+def _routes(runway: Runway, line: HoldLine) -> list[shapely.LineString]:
+    """The ways from a line to its runway: straight there, unless the file says otherwise."""
+    if line.routes:
+        return [shapely.LineString(route) for route in line.routes]
+    along = min(max(runway.offsets(_middle(line))[0], 0), runway.length)
+    return [shapely.LineString([_middle(line), runway.point_at(along)])]
+
+
+def _waiting_bay(line: HoldLine, route: shapely.LineString, depth: float) -> shapely.Polygon:
+    """The ground behind a line, where an aircraft waits."""
+    first, last = np.array(line.line)
+    length = float(np.linalg.norm(last - first))
+    along = (last - first) / length
+    outward = along[::-1] * (1, -1)
+    if (shapely.get_coordinates(route.interpolate(HALF_TAXIWAY))[0] - first) @ outward > 0:
+        outward = -outward
+    margin = along * max(HALF_TAXIWAY + 1 - length / 2, 1)
+    first, last = first - margin, last + margin
+    return shapely.Polygon([first, last, last + outward * depth, first + outward * depth])
+
+
+def _up_to(lines: Sequence[HoldLine], runway: Runway, strip: shapely.Polygon) -> shapely.Geometry:
+    """The strip, with its edge moved to each line."""
+    lanes: list[shapely.Geometry] = []
+    bays = []
+    centres = []
+    for line in lines:
+        routes = _routes(runway, line)
+        painted = shapely.LineString(line.line)
+        inset = strip.exterior.distance(painted.centroid) * strip.contains(painted.centroid)
+        bays.append(_waiting_bay(line, routes[0], WAITING_BAY + 2 * inset))
+        lanes += [route.buffer(HALF_TAXIWAY, quad_segs=2) for route in routes]
+        lanes.append(
+            shapely.MultiLineString([painted, *routes[:1]]).convex_hull
+            if not line.routes
+            else painted.buffer(HALF_TAXIWAY, cap_style="flat")
+        )
+        # A neighbour's bay must not cut this taxiway.
+        centres += [route.buffer(SHOULDER, cap_style="flat") - bays[-1] for route in routes]
+    area = shapely.union_all([strip, *lanes]) - shapely.union_all(bays)
+    return shapely.union_all([area, *centres])
+
+
+def _one_piece(area: shapely.Geometry, runway: Runway) -> shapely.Polygon:
+    pieces = shapely.get_parts(shapely.union(area, cleared_ground(runway)))
+    return shapely.Polygon(max(pieces, key=lambda piece: piece.area).exterior)
+
+
+def _everyday_area(runway: Runway, lines: Sequence[HoldLine]) -> shapely.Polygon:
+    if runway.protected_area:
+        return shapely.Polygon(runway.protected_area)
+    left = [line for line in lines if runway.offsets(_middle(line))[1] > 0]
+    right = [line for line in lines if line not in left]
+    strip = _strip(runway, usual_distance(runway, left), usual_distance(runway, right))
+    return _one_piece(_up_to(lines, runway, strip), runway) if lines else strip
+
+
+def hold_lines_of(site: Site, runway: Runway, low_visibility: bool = False) -> list[HoldLine]:
+    """A runway's everyday hold lines, or those that count only in low visibility."""
+    return [
+        line
+        for line in site.hold_lines
+        if runway.answers_to(line.runway) and line.low_visibility == low_visibility
+    ]
 
 
 def protected_area(site: Site, runway: Runway, low_visibility: bool = False) -> shapely.Polygon:
-    """A runway's protected area, in metres east and north. Build it once and keep it."""
-    if low_visibility and runway.low_visibility_area:
-        return shapely.Polygon(runway.low_visibility_area)
-    if runway.protected_area:
-        return shapely.Polygon(runway.protected_area)
-    return _standard_area(runway)
+    """A runway's protected area, in metres east and north. Build it once and keep it.
+
+    In low visibility it also takes in the runway's `low_visibility_area` and the taxiways up to
+    the low-visibility hold lines, so it is never the smaller of the two.
+    """
+    area = _everyday_area(runway, hold_lines_of(site, runway))
+    if not low_visibility:
+        return area
+    additions: list[shapely.Geometry] = []
+    if lines := hold_lines_of(site, runway, low_visibility=True):
+        additions.append(_up_to(lines, runway, area))
+    if runway.low_visibility_area:
+        given = shapely.Polygon(runway.low_visibility_area)
+        additions.append(given)
+        if not given.intersection(area).area:
+            additions.append(shapely.shortest_line(given, area).buffer(1))
+    return _one_piece(shapely.union_all([area, *additions]), runway) if additions else area

@@ -1,0 +1,1 @@
+"""Makes a site file from OurAirports, OpenStreetMap and GeoJSON."""

@@ -1,0 +1,91 @@
+"""Finds the ways along taxiways from a holding position to the runways."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial import KDTree
+
+from airfield.importing.strips import Points
+from airfield.layout import Runway
+from airfield.protection import cleared_ground
+
+STEP = 4.0
+# Maps draw junctions as lines that come close, and break the line at painted markings.
+JUNCTION, BROKEN_LINE = 2.5, 10.0
+NEIGHBOURS = 8
+LONGEST_ROUTE = 400.0
+LONGEST_DETOUR = 80.0
+SAME_ROUTE = 15.0
+
+
+@dataclass(frozen=True)
+class Route:
+    """A way from a holding position to the edge of a runway."""
+
+    runway: Runway
+    path: shapely.LineString
+
+    @property
+    def setting_off(self) -> Points:
+        """The unit vector of its first metres."""
+        start, ahead = shapely.get_coordinates(shapely.line_interpolate_point(self.path, [0, 10]))
+        return np.asarray((ahead - start) / np.linalg.norm(ahead - start))
+
+
+class TaxiNetwork:
+    """Taxiway centre lines as a graph, with a node every few metres."""
+
+    def __init__(self, taxiways: list[shapely.LineString], runways: list[Runway]) -> None:
+        self._runways = runways
+        self._nodes, line = shapely.get_coordinates(
+            shapely.segmentize(taxiways, STEP), return_index=True
+        )
+        self._tree = KDTree(self._nodes)
+        count = len(self._nodes)
+        follows = np.flatnonzero(np.diff(line) == 0)
+        is_tip = (np.diff(line, prepend=-1) != 0) | (np.diff(line, append=-1) != 0)
+        gaps, near = self._tree.query(self._nodes, NEIGHBOURS, distance_upper_bound=BROKEN_LINE)
+        rows, columns = np.nonzero(gaps <= np.where(is_tip, BROKEN_LINE, JUNCTION)[:, None])
+        edges = np.concatenate([[follows, follows + 1], [rows, near[rows, columns]]], axis=1)
+        first, second = np.unique(np.concatenate([edges, edges[::-1]], axis=1), axis=1)
+        self._runway_at = np.full(count, -1)
+        for index, runway in enumerate(runways):
+            self._runway_at[shapely.contains_xy(cleared_ground(runway), *self._nodes.T)] = index
+        # Routes end where they meet a runway.
+        first, second = (ends[self._runway_at[first] < 0] for ends in (first, second))
+        lengths = np.linalg.norm(self._nodes[first] - self._nodes[second], axis=1) + 1e-3
+        self._graph = coo_matrix((lengths, (first, second)), (count, count)).tocsr()
+
+    def routes(self, start: Points) -> list[Route]:
+        """The shortest way to a runway, then any that fork from it to the same one."""
+        gap, origin = self._tree.query(start)
+        if gap > BROKEN_LINE or self._runway_at[origin] >= 0:
+            return []
+        distances, previous = dijkstra(
+            self._graph, indices=origin, limit=LONGEST_ROUTE, return_predecessors=True
+        )
+        arrivals = np.flatnonzero(np.isfinite(distances) & (self._runway_at >= 0))
+        arrivals = arrivals[np.argsort(distances[arrivals])]
+        routes: list[Route] = []
+        for arrival in arrivals:
+            if distances[arrival] > distances[arrivals[0]] + LONGEST_DETOUR:
+                break
+            steps = [arrival]
+            while steps[-1] != origin:
+                steps.append(previous[steps[-1]])
+            path = shapely.LineString([start, *self._nodes[steps[-2::-1]]])
+            route = Route(self._runways[self._runway_at[arrival]], path)
+            if not routes or _is_fork(route, routes):
+                routes.append(route)
+        return routes
+
+
+def _is_fork(route: Route, known: list[Route]) -> bool:
+    return (
+        route.runway is known[0].runway
+        and route.setting_off @ known[0].setting_off > 0
+        and not any(other.path.buffer(SAME_ROUTE).contains(route.path) for other in known)
+    )

@@ -1,0 +1,171 @@
+"""Matches listed runways to mapped ones by where they lie, since their names disagree."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import ValidationError
+
+from airfield.importing.ourairports import Listing
+from airfield.importing.strips import Axis, Strip
+from airfield.layout import Runway
+from airfield.names import runway_name
+
+FARTHEST_MATCH = 100.0
+SAME_END = 40.0
+# Magnetic variation, rounding and renumbered parallels, in degrees.
+LARGEST_NUMBERING_ERROR = 35
+NARROW, WIDE, WIDE_FROM_LENGTH = 30.0, 45.0, 1800.0
+
+
+@dataclass
+class Candidate:
+    """What the sources say of one runway. `listed` is the listing's ends, in metres."""
+
+    listing: Listing | None = None
+    listed: Axis | None = None
+    strip: Strip | None = None
+
+    @property
+    def name(self) -> str:
+        """As the source spells it. OurAirports follows renumbering sooner than maps do."""
+        return self.listing.name if self.listing else self.strip.name if self.strip else ""
+
+    @property
+    def closed(self) -> bool:
+        """Whether it is out of use. The listing has the last word."""
+        return self.listing.closed if self.listing else bool(self.strip and self.strip.closed)
+
+
+def _end_names(typed: str) -> list[str]:
+    """Both ends in the standard spelling, or nothing. Maps write 01H as H01, too."""
+    try:
+        ends = runway_name(re.sub(r"\bH(\d\d)\b", r"\1H", typed.replace(";", "/"))).split("/")
+    except ValueError:
+        return []
+    return ends if len(set(ends)) == 2 else []
+
+
+def _numbering_error(end_name: str, heading: float) -> float:
+    return abs((int(end_name[:2]) * 10 - heading + 180) % 360 - 180)
+
+
+def _misfit(candidate: Candidate, strip: Strip) -> float:
+    """Lower is better, and infinity is no match: by place, else by name, else by heading."""
+    names = _end_names(candidate.name)
+    if candidate.listed:
+        offset = strip.axis.offset_of(candidate.listed)
+        if offset < FARTHEST_MATCH:
+            return offset + abs(strip.axis.length - candidate.listed.length) / 100
+    if names and set(names) == set(_end_names(strip.name)) and not candidate.closed:
+        return 1000.0
+    if names and not candidate.listed and not candidate.closed:
+        error = min(_numbering_error(name, strip.axis.heading) for name in names)
+        if error < LARGEST_NUMBERING_ERROR:
+            return 2000 + error - strip.axis.length / 100
+    return math.inf
+
+
+def _pair(candidates: list[Candidate], strips: list[Strip]) -> list[Strip]:
+    """Give each candidate its strip, open runways first, and return the strips left over."""
+    taken = set()
+    for _, misfit, index, which in sorted(
+        (candidate.closed, _misfit(candidate, strip), index, which)
+        for index, candidate in enumerate(candidates)
+        for which, strip in enumerate(strips)
+    ):
+        if misfit < math.inf and which not in taken and not candidates[index].strip:
+            candidates[index].strip = strips[which]
+            taken.add(which)
+    return [strip for which, strip in enumerate(strips) if which not in taken]
+
+
+def _named_axis(typed: str, axis: Axis) -> tuple[list[str], Axis]:
+    """The ends' names, and the axis from the first to the second."""
+    names = _end_names(typed)
+    if not names:
+        numbers = [(round(axis.heading / 10) + turn - 1) % 36 + 1 for turn in (0, 18)]
+        names = [f"{number:02}" for number in sorted(numbers)]
+    return names, axis if _numbering_error(names[0], axis.heading) < 90 else Axis(axis.ends[::-1])
+
+
+def _merged(candidate: Candidate, axis: Axis) -> Runway:
+    listing, listed, strip = candidate.listing, candidate.listed, candidate.strip
+    if listed and axis.offset_of(listed) > FARTHEST_MATCH:
+        listed = None
+    if listed:
+        # Maps leave out displaced thresholds, and stop at cuts; the longer runway is the safer.
+        along = axis.along(listed.ends)
+        beyond = (along < -SAME_END) | (along > axis.length + SAME_END)
+        axis = axis.spanning(np.vstack([axis.ends, listed.ends[beyond]]))
+    names, axis = _named_axis(candidate.name, axis)
+    is_turned = listed and listed.direction @ axis.direction < 0 and not _end_names(candidate.name)
+    order = slice(None, None, -1 if is_turned else 1)
+    displaced = strip.displaced(axis) if strip else [0.0, 0.0]
+    along = np.sort(axis.along((listed or axis).ends))
+    for end, metres in enumerate(listing.displaced[order] if listing else ()):
+        if metres and not displaced[end]:
+            displaced[end] = max(metres + (axis.length - along[1] if end else along[0]), 0)
+    widths = [strip.metres("width") if strip else None, listing.width if listing else None]
+    usual_width = WIDE if axis.length >= WIDE_FROM_LENGTH else NARROW
+    elevations = listing.elevations if listing else None
+    return Runway.model_validate(
+        {
+            "name": "/".join(names),
+            "ends": axis.ends.round(1).tolist(),
+            "width": round(next((w for w in widths if w and 5 <= w <= 200), usual_width), 1),
+            "displaced": np.round(displaced, 1).tolist(),
+            "elevations": np.round(elevations[order], 1).tolist() if elevations else None,
+            "closed": candidate.closed,
+        }
+    )
+
+
+def _clash(runway: Runway, kept: list[Runway]) -> str:
+    for other in kept:
+        offset = Axis(np.array(other.ends)).offset_of(Axis(np.array(runway.ends)))
+        if offset < (other.width + runway.width) / 2:
+            return f"it lies on {other.name}"
+        if set(runway.end_names) & set(other.end_names):
+            return f"{other.name} has its name"
+    return ""
+
+
+def _disagreements(candidate: Candidate, runway: Runway, has_map: bool) -> list[str]:
+    notes = []
+    mapped = _end_names(candidate.strip.name) if candidate.strip else []
+    if not _end_names(candidate.name):
+        notes.append(f"is named from its true heading; the source has {candidate.name!r}")
+    elif mapped and set(mapped) != set(runway.end_names):
+        notes.append(f"is {'/'.join(mapped)} on the map")
+    if has_map and not candidate.strip:
+        notes.append("is not on the map")
+    if candidate.strip and candidate.strip.closed != candidate.closed:
+        notes.append(f"is {'closed' if candidate.strip.closed else 'open'} on the map")
+    return [f"runway {runway.name}{' (closed)' * runway.closed} {note}" for note in notes]
+
+
+def match_runways(listed: list[Candidate], strips: list[Strip]) -> tuple[list[Runway], list[str]]:
+    """One runway for each real one, and notes on whatever was in doubt or left out."""
+    candidates = listed + [Candidate(strip=strip) for strip in _pair(listed, strips)]
+    runways: list[Runway] = []
+    notes = []
+    for candidate in sorted(candidates, key=lambda candidate: candidate.closed):
+        title = f"{'closed ' * candidate.closed}runway {candidate.name or 'without a name'}"
+        axis = candidate.strip.axis if candidate.strip else candidate.listed
+        if axis is None:
+            notes.append(f"{title} is left out: no source gives both its ends")
+            continue
+        try:
+            runway = _merged(candidate, axis)
+        except ValidationError as error:
+            raise ValueError(f"{title}: {error.errors()[0]['msg']}") from None
+        if clash := _clash(runway, runways):
+            notes.append(f"{title} is left out: {clash}")
+            continue
+        runways.append(runway)
+        notes += _disagreements(candidate, runway, bool(strips))
+        if listed and not candidate.listing:
+            notes.append(f"runway {runway.name} is only on the map")
+    return runways, notes

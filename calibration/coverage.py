@@ -1,0 +1,111 @@
+"""What ground each camera watches, and what no camera does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from airfield.equipment import Camera
+from airfield.layout import Runway
+from airfield.protection import hold_lines_of, protected_area
+from airfield.site import Site
+from calibration.camera import FARTHEST_GROUND, PinholeCamera
+
+ASSUMED_PICTURE = (1280, 720)
+# A planning rule: a camera reaches as far as a car still spans this many pixels.
+CAR_LENGTH, FEWEST_PIXELS = 4.5, 12
+SMALLEST_GAP = 25.0
+SAME_ENTRANCE = 15.0
+
+
+@dataclass(frozen=True)
+class CameraCoverage:
+    """Ground in metres. Both areas are empty if `problem` says why the camera cannot be placed."""
+
+    camera: Camera
+    view: shapely.Geometry
+    watched: shapely.Geometry
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Entrance:
+    """Where a taxiway enters a protected area."""
+
+    name: str
+    position: tuple[float, float]
+    watched: bool
+
+
+@dataclass(frozen=True)
+class RunwayCoverage:
+    """A protected area, and the parts of it that the runway's own cameras leave unwatched."""
+
+    runway: Runway
+    area: shapely.Polygon
+    gaps: list[shapely.Polygon]
+    entrances: list[Entrance]
+
+    @property
+    def watched_share(self) -> float:
+        """From 0 to 1."""
+        return max(1 - sum(gap.area for gap in self.gaps) / self.area.area, 0)
+
+
+def _on_ground(lens: PinholeCamera, pixels: shapely.Geometry) -> shapely.Geometry:
+    """The ground within reach that shows in an area of the picture."""
+    reach = min(lens.focal_length * CAR_LENGTH / FEWEST_PIXELS, FARTHEST_GROUND / 2)
+    circle = shapely.Point(lens.pose.position).buffer(reach)
+    within_reach = shapely.multipoints(lens.project_area(circle.exterior.coords)).convex_hull
+    seen = shapely.box(0, 0, lens.width, lens.height) & pixels & within_reach
+    return shapely.transform(seen, lens.locate).buffer(0)
+
+
+def camera_coverage(camera: Camera) -> CameraCoverage:
+    """What a camera has in view and within reach, and how much of that is in its zone."""
+    nothing = shapely.Polygon()
+    if camera.pose is None:
+        return CameraCoverage(camera, nothing, nothing, "it has no pose")
+    if camera.zone and not camera.picture_size:
+        return CameraCoverage(camera, nothing, nothing, "its zone in pixels needs picture_size")
+    lens = PinholeCamera(camera.pose, *(camera.picture_size or ASSUMED_PICTURE))
+    view = _on_ground(lens, shapely.box(0, 0, lens.width, lens.height))
+    if camera.zone:
+        watched = _on_ground(lens, shapely.Polygon(camera.zone))
+    else:
+        watched = view & shapely.Polygon(camera.ground_zone)
+    problem = "" if watched.area else "its zone is out of view or too far away"
+    return CameraCoverage(camera, view, watched, problem)
+
+
+def _entrances(
+    site: Site, runway: Runway, area: shapely.Polygon, watched: shapely.Geometry
+) -> list[Entrance]:
+    lines = [(line.name, shapely.LineString(line.line)) for line in hold_lines_of(site, runway)]
+    places = [
+        (taxiway.name, shapely.Point(crossing))
+        for taxiway in site.taxiways
+        for crossing in shapely.get_coordinates(area.exterior & shapely.LineString(taxiway.path))
+    ]
+    places += [
+        (name, line.centroid)
+        for name, line in lines
+        if all(line.distance(spot) > 1 for _, spot in places)
+    ]
+    entrances: list[Entrance] = []
+    for name, spot in places:
+        if all(
+            np.hypot(*np.subtract(e.position, (spot.x, spot.y))) > SAME_ENTRANCE for e in entrances
+        ):
+            name = next((sign for sign, line in lines if sign and line.distance(spot) < 1), name)
+            is_watched = watched.intersects(spot.buffer(SAME_ENTRANCE / 3) & area)
+            entrances.append(Entrance(name, (spot.x, spot.y), is_watched))
+    return sorted(entrances, key=lambda entrance: runway.offsets(entrance.position))
+
+
+def runway_coverage(site: Site, runway: Runway) -> RunwayCoverage:
+    """Only cameras that feed this runway's circuit count, and only where they can be placed."""
+    area = protected_area(site, runway)
+    watched = shapely.union_all([camera_coverage(c).watched for c in site.cameras_of(runway)])
+    gaps = [gap for gap in shapely.get_parts(area - watched) if gap.area >= SMALLEST_GAP]
+    return RunwayCoverage(runway, area, gaps, _entrances(site, runway, area, watched))

@@ -1,0 +1,141 @@
+"""`site import` and `site check`."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airfield.errors import InputError
+from holdshort.groups import site
+from holdshort.output import JsonFlag, emit
+
+if TYPE_CHECKING:
+    from calibration.coverage import CameraCoverage, RunwayCoverage
+
+PICTURE_KINDS = ("png", "svg", "pdf", "jpg", "jpeg")
+
+
+def _refuse_inputs(output: Path, inputs: Iterable[Path | None]) -> None:
+    for given in inputs:
+        if given and given.exists() and output.exists() and output.samefile(given):
+            raise InputError(f"{output}: this is an input; write to another file")
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: not a file")
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        draft.write_bytes(content)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@site.command("import")
+def import_(
+    icao: Annotated[str, typer.Argument(help="The airport's code, such as LSZH.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The site file to write.")],
+    maps: Annotated[
+        list[Path] | None,
+        typer.Option("--osm", "--geojson", help="Overpass JSON or GeoJSON; may be repeated."),
+    ] = None,
+    runways: Annotated[Path | None, typer.Option(help="OurAirports' runways.csv.")] = None,
+    runways_url: Annotated[str | None, typer.Option(help="Fetch runways.csv from here.")] = None,
+    overpass_url: Annotated[str | None, typer.Option(help="Ask this Overpass server.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing site file.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Make a site file from OurAirports and OpenStreetMap. With no files, fetch both."""
+    _refuse_inputs(output, [*(maps or ()), runways])
+    if output.is_file() and output.stat().st_size and not force:
+        raise InputError(f"{output}: already exists; --force replaces it, with any cameras in it")
+    from airfield.importing.sources import import_site
+
+    imported, text = import_site(icao, maps or (), runways, runways_url, overpass_url)
+    _write_whole(output, text.encode())
+    made, names = imported.site, [runway.name for runway in imported.site.runways]
+    counts = {"taxiways": len(made.taxiways), "hold_lines": len(made.hold_lines)}
+    record = {"site": str(output), "name": made.name, "runways": names, **counts}
+    summary = (
+        f"{output}: {made.name}, runways {', '.join(names)}; "
+        f"{len(made.taxiways)} taxiway lines, {len(made.hold_lines)} hold lines"
+    )
+    lines = [summary, *(f"  {note}" for note in imported.notes)]
+    emit(as_json, record | {"notes": imported.notes}, "\n".join(lines))
+
+
+def _emit_runway(as_json: bool, coverage: "RunwayCoverage", hold_lines: int) -> None:
+    runway, entrances = coverage.runway, coverage.entrances
+    unwatched = [entrance for entrance in entrances if not entrance.watched]
+    record = {
+        "runway": runway.name,
+        "length": round(runway.length, 1),
+        "width": runway.width,
+        "displaced": runway.displaced,
+        "closed": runway.closed,
+        "hold_distance": runway.hold_distance,
+        "hold_lines": hold_lines,
+        "watched_share": round(coverage.watched_share, 3),
+        "gaps": [
+            {"area": round(gap.area), "bounds": [round(b) for b in gap.bounds]}
+            for gap in coverage.gaps
+        ],
+        "entrances": len(entrances),
+        "unwatched_entrances": [
+            {"name": e.name, "x": round(e.position[0]), "y": round(e.position[1])}
+            for e in unwatched
+        ],
+    }
+    text = (
+        f"runway {runway.name}{' (closed)' * runway.closed}: {runway.length:.0f} x "
+        f"{runway.width:.0f} m, {hold_lines} hold lines; cameras watch "
+        f"{coverage.watched_share:.0%} of its protected area and "
+        f"{len(entrances) - len(unwatched)} of {len(entrances)} entrances"
+    )
+    emit(as_json, record, text)
+
+
+def _emit_camera(as_json: bool, coverage: "CameraCoverage") -> None:
+    name, area = coverage.camera.id, round(coverage.watched.area)
+    record = {"camera": name, "watched_area": area, "problem": coverage.problem or None}
+    state = f"covers nothing: {coverage.problem}" if coverage.problem else f"watches {area:,} m2"
+    emit(as_json, record, f"camera {name} {state}")
+
+
+@site.command()
+def check(
+    site_file: Annotated[Path, typer.Argument(metavar="SITE", help="The site file.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The picture; by default SITE-check.png beside it."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a site file, and draw the airport, each camera's coverage and the gaps."""
+    from airfield.protection import hold_lines_of
+    from airfield.site import load_site
+    from calibration.coverage import camera_coverage, runway_coverage
+    from holdshort.site_drawing import site_picture
+
+    checked = load_site(site_file)
+    picture = output or site_file.with_name(f"{site_file.stem}-check.png")
+    kind = picture.suffix.lower().lstrip(".")
+    if kind not in PICTURE_KINDS:
+        raise InputError(f"{picture}: end the picture's name in .png, .svg, .pdf or .jpg")
+    _refuse_inputs(picture, [site_file, *(Path(camera.source) for camera in checked.cameras)])
+    cameras = [camera_coverage(camera) for camera in checked.cameras]
+    runways = [runway_coverage(checked, runway) for runway in checked.runways]
+    in_use = [coverage for coverage in runways if not coverage.runway.closed]
+    _write_whole(picture, site_picture(checked, cameras, in_use, kind))
+    for coverage in runways:
+        _emit_runway(as_json, coverage, len(hold_lines_of(checked, coverage.runway)))
+    for camera in cameras:
+        _emit_camera(as_json, camera)
+    record = {"site": str(site_file), "name": checked.name, "picture": str(picture)}
+    emit(as_json, record, f"{site_file} is valid, and is drawn in {picture}")
