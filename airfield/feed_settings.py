@@ -66,8 +66,8 @@ class Feed(Section):
     @field_validator("edition")
     @classmethod
     def _is_known_edition(cls, typed: str | None) -> str | None:
-        if typed is not None and not re.fullmatch(r"0\.23|2\.[1-7]", typed):
-            raise ValueError("use 0.23, or one of 2.1 to 2.7")
+        if typed is not None and not re.fullmatch(r"0\.2[3-6]|2\.[1-7]", typed):
+            raise ValueError("use one of 0.23 to 0.26, or of 2.1 to 2.7")
         return typed
 
     @model_validator(mode="after")

@@ -1,0 +1,1 @@
+"""Surveillance feeds, live and from files, as plots."""

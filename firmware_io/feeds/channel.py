@@ -1,0 +1,108 @@
+"""One live feed: its bytes in, each of its stations' reports out, and what is wrong with it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import inf
+
+import numpy as np
+
+from airfield.feed_settings import Feed
+from airfield.layout import Reference
+from firmware_io.feeds.asterix import AsterixDecoder
+from firmware_io.feeds.formats import recognise
+from firmware_io.feeds.receivers import Chunk, Receiver
+from firmware_io.feeds.reports import DAMAGED, Decoder, Piece, Reports, joined
+from firmware_io.feeds.screening import tidied
+from firmware_io.feeds.sources import general_entries, station_name
+
+LONGEST_FRAME = 65_536
+FAULT_LINGERS = 10.0
+RECOGNISE_AGAIN_SECONDS = 2.0
+CHUNKS_TO_RECOGNISE = 8
+MOST_DAMAGED_SHARE, FEWEST_DAMAGED = 0.5, 20
+
+
+class Channel:
+    """Times are the caller's Unix seconds."""
+
+    def __init__(self, feed: Feed, reference: Reference, feeds: Sequence[Feed]) -> None:
+        self.feed, self.receiver = feed, Receiver(feed)
+        self.entries = [feed, *general_entries(feeds)]
+        self.skipped: Counter[str] = Counter()
+        self._reference, self._all_feeds = reference, feeds
+        self._decoder: Decoder | None = None
+        self._unfinished = b""
+        self._started: float | None = None
+        self._last_bytes = self._last_record = -inf
+        self._recent = np.zeros(2)  # good and damaged records, fading
+        self._complaints: dict[str, tuple[float, str]] = {}
+
+    def complain(self, topic: str, reason: str, now: float) -> None:
+        """Raise a fault, which lasts a while."""
+        self._complaints[topic] = now, reason
+
+    def take(self, now: float, monotonic: float) -> Reports:
+        """Decode what has come."""
+        chunks, lost = self.receiver.drain()
+        if lost:
+            self.skipped["overflow"] += lost
+            self.complain("overflow", "more arrives than can be read; some is lost", now)
+        if not chunks:
+            return joined([])
+        if any(chunk.data for chunk in chunks):
+            self._last_bytes = now
+        if now - self._last_record > RECOGNISE_AGAIN_SECONDS:
+            self._recognise(chunks)
+        pieces = self._pieces(chunks, now - monotonic)
+        if not (decoder := self._decoder) or not pieces:
+            return joined([])
+        reports = decoder.decode(pieces)
+        if decoder.records:
+            self._last_record = pieces[-1].arrived
+        if decoder.complaint:
+            self.complain("decoder", decoder.complaint, now)
+        self._recent += decoder.records, decoder.skipped[DAMAGED]
+        self._recent *= min(1, 10 * FEWEST_DAMAGED / max(1, self._recent.sum()))
+        if self._recent[1] > max(FEWEST_DAMAGED, MOST_DAMAGED_SHARE * self._recent.sum()):
+            self.complain("damage", "most of its records are damaged", now)
+        self.skipped += decoder.skipped
+        decoder.records, decoder.skipped = 0, Counter()
+        return tidied(reports, self.skipped, self._all_feeds)
+
+    def _recognise(self, chunks: list[Chunk]) -> None:
+        samples = [chunk.data for chunk in chunks[-CHUNKS_TO_RECOGNISE:]]
+        if self.receiver.is_stream:
+            samples = [self._unfinished + b"".join(chunk.data for chunk in chunks)]
+        for sample in samples:
+            if found := recognise(sample, self._reference, self.entries):
+                self._decoder = self._decoder if type(found) is type(self._decoder) else found
+                return
+
+    def _pieces(self, chunks: list[Chunk], clock_offset: float) -> list[Piece]:
+        pieces = []
+        for data, came in chunks:
+            if self.receiver.is_stream:
+                data = self._unfinished + data if data else b""
+                whole = self._decoder.whole(data) if self._decoder else 0
+                data, self._unfinished = data[:whole], data[whole:][-LONGEST_FRAME:]
+            if data:
+                pieces.append(Piece(data, came + clock_offset))
+        return pieces
+
+    def faults(self, now: float) -> list[str]:
+        """What is wrong now."""
+        if self._started is None:
+            self._started = now
+        silence = self.feed.silence
+        reasons = [text for when, text in self._complaints.values() if now - when < FAULT_LINGERS]
+        if self.receiver.trouble:
+            return [self.receiver.trouble, *reasons]
+        if now - max(self._last_record, self._started) > silence:
+            is_garbled = (
+                now - self._last_bytes <= silence and self._last_bytes > self._last_record + 1
+            )
+            cause = "it sends nothing that can be read" if is_garbled else "silent"
+            return [f"{cause} for over {silence:g} s", *reasons]
+        pulses = self._decoder.last_pulses() if isinstance(self._decoder, AsterixDecoder) else {}
+        quiet = [station for station, when in pulses.items() if now - when > silence]
+        return [f"station {station_name(station)} is silent" for station in quiet] + reasons

@@ -1,0 +1,208 @@
+"""Decodes extended squitters, DF17 and DF18, in the air and on the surface.
+
+A squitter gives its position within a zone 670 km wide (167 km on the surface), and the zone is
+taken to be the airport's. Even and odd squitters use different zones, so when one of each agree,
+that assumption is proved; until then only positions at the airport itself are believed.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from math import cos, hypot, inf, isnan, nan, radians
+from typing import Any, NamedTuple
+
+import rs1090
+
+from airfield.layout import Reference
+from airfield.surveillance import Category, Sensor
+from airfield.units import FOOT, KNOT
+from firmware_io.feeds import mode_s_frames as framing
+from firmware_io.feeds.mode_s_frames import Frame
+from firmware_io.feeds.reports import (
+    BAD_TIME,
+    DAMAGED,
+    JUMP,
+    METRES_A_DEGREE,
+    NOT_ICAO,
+    Clock,
+    Decoder,
+    Piece,
+    Report,
+    Reports,
+    as_reports,
+    callsign_of,
+    east_north,
+    emitter_category,
+)
+from firmware_io.feeds.screening import FASTEST, FASTEST_ON_GROUND, JUMP_SLACK
+
+AT_THE_AIRPORT = 10_000.0
+PAIR_SECONDS = 10.0
+TRUST_SECONDS = 30.0
+VELOCITY_SECONDS = 3.0
+POSITION_INTERVAL = 0.5
+MOST_TRANSPONDERS = 20_000
+
+_SQUITTERS = ("88", "97")  # the first byte of DF17 and DF18
+_MADE_UP_ADDRESS = ("91", "95")
+_FROM_THE_GROUND = ("92", "93", "95")  # TIS-B: a ground system's track, not the aircraft's fix
+
+
+class Fix(NamedTuple):
+    """A position, roughly in metres from the reference point."""
+
+    t: float = -inf
+    x: float = nan
+    y: float = nan
+
+
+@dataclass
+class Transponder:
+    """What one address has said so far."""
+
+    callsign: bytes = b""
+    category: int = Category.UNKNOWN
+    velocity: tuple[float, float] = (nan, nan)
+    velocity_time: float = -inf
+    by_parity: dict[str, Fix] = field(default_factory=dict)
+    proved: Fix = field(default_factory=Fix)
+    doubted: float = -inf
+
+
+def recall(transponders: dict[int, Transponder], address: int) -> Transponder:
+    """An address's state. The longest unheard is forgotten when there are too many."""
+    transponders[address] = transponders.pop(address, None) or Transponder()
+    if len(transponders) > MOST_TRANSPONDERS:
+        del transponders[next(iter(transponders))]
+    return transponders[address]
+
+
+class AvrDecoder(Decoder):
+    """Mode S frames as lines of text."""
+
+    def __init__(self, reference: Reference) -> None:
+        super().__init__()
+        self._reference = (reference.latitude, reference.longitude)
+        self._transponders: dict[int, Transponder] = {}
+        self._made_up_time = 0.0
+        self._heard_this_interval: set[int] = set()
+
+    def frames(self, data: bytes) -> Iterator[Frame]:
+        """The frames in some bytes."""
+        return framing.avr_frames(data)
+
+    def decode(self, pieces: Sequence[Piece]) -> Reports:
+        """The believable positions in some pieces."""
+        rows = []
+        for data, arrived in pieces:
+            frames = list(self.frames(data))
+            times = [arrived] * len(frames)
+            if isnan(arrived):
+                recorded, self.clock = framing.recorded_times(frames)
+                times = recorded.tolist()
+            for frame, t in zip(frames, times, strict=True):
+                if report := self._take(frame, t):
+                    rows.append(report)
+        return as_reports(rows)
+
+    def _take(self, frame: Frame, t: float) -> Report | None:
+        start = frame.text[:2]
+        if frame.text and not (len(frame.text) == 28 and _SQUITTERS[0] <= start <= _SQUITTERS[1]):
+            self.records += 1
+            return None
+        message = _parsed(frame.text, self._reference)
+        if not message:
+            self.skip(DAMAGED)
+            return None
+        self.records += 1
+        address = int(frame.text[2:8], 16) + NOT_ICAO * (start in _MADE_UP_ADDRESS)
+        state = recall(self._transponders, address)
+        has_position = message.get("latitude") is not None
+        if self.clock is Clock.NONE:
+            t = self._time_by_order(address, has_position)
+        elif isnan(t):
+            self.skip(BAD_TIME)
+            return None
+        _remember(state, message, t, int(frame.text[8:10], 16))
+        if not has_position or not self._is_believed(state, message, t):
+            return None
+        is_fresh = abs(t - state.velocity_time) <= VELOCITY_SECONDS
+        is_barometric = message.get("source") == "barometric"
+        is_relayed = start in _FROM_THE_GROUND or frame.ticks == framing.MULTILATERATED
+        return Report(
+            t,
+            message["latitude"],
+            message["longitude"],
+            vx=state.velocity[0] if is_fresh else nan,
+            vy=state.velocity[1] if is_fresh else nan,
+            altitude=_number(message, "altitude") * FOOT if is_barometric else nan,
+            on_ground=message["bds"] == "06",
+            category=state.category,
+            address=address,
+            callsign=state.callsign,
+            sensor=Sensor.MLAT if is_relayed else Sensor.ADSB,
+        )
+
+    def _time_by_order(self, address: int, has_position: bool) -> float:
+        """Half a second passes whenever some transponder sends its next position."""
+        if has_position:
+            if address in self._heard_this_interval:
+                self._made_up_time += POSITION_INTERVAL
+                self._heard_this_interval.clear()
+            self._heard_this_interval.add(address)
+        return self._made_up_time
+
+    def _is_believed(self, state: Transponder, message: dict[str, Any], t: float) -> bool:
+        latitude, longitude = self._reference
+        east = ((message["longitude"] - longitude + 180) % 360 - 180) * cos(radians(latitude))
+        fix = Fix(t, east * METRES_A_DEGREE, (message["latitude"] - latitude) * METRES_A_DEGREE)
+        speed = FASTEST_ON_GROUND if message["bds"] == "06" else FASTEST
+
+        def agrees(other: Fix) -> bool:
+            seconds = PAIR_SECONDS if self.clock is Clock.NONE else abs(t - other.t)
+            return hypot(fix.x - other.x, fix.y - other.y) <= JUMP_SLACK + speed * seconds
+
+        other = state.by_parity.get("odd" if message["parity"] == "even" else "even", Fix())
+        state.by_parity[message["parity"]] = fix
+        is_paired = abs(t - other.t) <= PAIR_SECONDS
+        is_trusted = abs(t - state.proved.t) <= TRUST_SECONDS
+        if (is_paired and agrees(other)) or (is_trusted and agrees(state.proved)):
+            state.proved, state.doubted = fix, -inf
+            return True
+        if is_paired:
+            state.doubted = t
+        is_doubted = is_trusted or abs(t - state.doubted) <= 10 * TRUST_SECONDS
+        if not is_doubted and hypot(fix.x, fix.y) <= AT_THE_AIRPORT:
+            return True
+        self.skip(JUMP if is_trusted else "unproved position")
+        return False
+
+
+class BeastDecoder(AvrDecoder):
+    """Mode S frames in the Beast's binary format."""
+
+    def frames(self, data: bytes) -> Iterator[Frame]:
+        """The frames in some bytes."""
+        return framing.beast_frames(data)
+
+    def whole(self, data: bytes) -> int:
+        """How many bytes from the start of a stream make whole frames."""
+        return framing.whole_beast(data)
+
+
+def _parsed(text: str, reference: tuple[float, float]) -> dict[str, Any]:
+    """A squitter's fields; empty if its parity is wrong."""
+    return dict(rs1090.decode(text, reference=reference) or {}) if text else {}
+
+
+def _number(message: dict[str, Any], key: str) -> float:
+    return nan if message.get(key) is None else float(message[key])
+
+
+def _remember(state: Transponder, message: dict[str, Any], t: float, first_byte: int) -> None:
+    if message.get("bds") == "08":
+        state.callsign = callsign_of(message.get("callsign"))
+        state.category = emitter_category(f"{'?DCBA'[first_byte >> 3]}{first_byte & 7}")
+    elif message.get("bds") in ("06", "09"):
+        speed = _number(message, "groundspeed") * KNOT
+        vx, vy = east_north(speed, _number(message, "track")) if speed else (0, 0)
+        state.velocity, state.velocity_time = (float(vx), float(vy)), t

@@ -1,0 +1,106 @@
+"""Drops what cannot be true, and what has been said already. Mere outliers are the tracker's."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from airfield.feed_settings import Feed
+from airfield.geodesy import LocalFrame
+from airfield.surveillance import UNKNOWN, Category, Sensor
+from firmware_io.feeds.reports import (
+    BAD_TIME,
+    NO_POSITION,
+    NOT_ICAO,
+    OUT_OF_RANGE,
+    Integers,
+    Mask,
+    Reports,
+    without,
+)
+
+FARTHEST = 100_000.0
+FASTEST, FASTEST_ON_GROUND = 450.0, 150.0
+JUMP_SLACK = 300.0
+COMPARED_REPORTS = 4
+REPEAT_SECONDS, REPEAT_METRES = 0.15, 1.5
+ALTITUDES = (-1000.0, 30_000.0)
+LATEST_TIME = 4e9
+
+
+def is_relative(reports: Reports) -> Mask:
+    """Which reports give only metres from their sensor's own origin."""
+    return np.asarray(np.isnan(reports["latitude"]))
+
+
+def tidied(reports: Reports, skipped: Counter[str], feeds: Sequence[Feed]) -> Reports:
+    """Reports that have a time and a position, with impossible details made unknown."""
+    has_time = (reports["t"] >= 0) & (reports["t"] < LATEST_TIME)
+    reports = without(reports, ~has_time, skipped, BAD_TIME)
+    has_degrees = (abs(reports["latitude"]) <= 90) & (abs(reports["longitude"]) <= 360)
+    has_metres = is_relative(reports) & np.isfinite(reports["x"])
+    reports = without(reports, ~(has_degrees | has_metres), skipped, NO_POSITION)
+    too_fast = ~(np.hypot(reports["vx"], reports["vy"]) <= FASTEST)
+    reports["vx"][too_fast] = reports["vy"][too_fast] = np.nan
+    altitude, address = reports["altitude"], reports["address"]
+    altitude[(altitude < ALTITUDES[0]) | (altitude > ALTITUDES[1])] = np.nan
+    is_made_up = address >= NOT_ICAO
+    reports["local_track"][is_made_up] = address[is_made_up]
+    address[is_made_up | (address == 0) | (address == NOT_ICAO - 1)] = UNKNOWN
+    if fixed := [one for feed in feeds for one in feed.fixed]:
+        reports["category"][np.isin(address, fixed)] = Category.FIXED
+    return reports
+
+
+def placed(reports: Reports, site: LocalFrame, origin: LocalFrame) -> Reports:
+    """A copy with x and y from the site's reference point. Relative ones were from `origin`."""
+    reports = reports.copy()
+    x, y, relative = reports["x"], reports["y"], is_relative(reports)
+    if not relative.all():
+        degrees = reports["latitude"][~relative], reports["longitude"][~relative]
+        x[~relative], y[~relative] = site.to_metres(*degrees)
+    if origin is not site and relative.any():
+        x[relative], y[relative] = site.to_metres(*origin.to_degrees(x[relative], y[relative]))
+    return reports
+
+
+def in_range(reports: Reports, skipped: Counter[str]) -> Reports:
+    """Placed reports that are near enough to matter, and to be trusted."""
+    is_near = np.hypot(reports["x"], reports["y"]) <= FARTHEST
+    return without(reports, ~is_near, skipped, OUT_OF_RANGE)
+
+
+def object_keys(reports: Reports) -> Integers:
+    """A number for each object that one kind of sensor reports, through whichever feed."""
+    station = reports["station"].astype(np.int64)
+    sender = np.where(station == UNKNOWN, reports["source"].astype(np.int64) + 2**16, station) + 1
+    own = sender << 26 | reports["local_track"] + 1
+    return np.where(reports["address"] == UNKNOWN, own, reports["address"]) << 2 | reports["sensor"]
+
+
+def repeats_and_jumps(reports: Reports) -> tuple[Mask, Mask]:
+    """Compare each placed report with the few before it of the same object.
+
+    A jump is out of reach of them all. So a transponder that really is somewhere else, or a
+    second one with the same address, loses only one report.
+    """
+    keys = object_keys(reports)
+    order = np.lexsort((reports["t"], keys))
+    keys, t, x, y = keys[order], reports["t"][order], reports["x"][order], reports["y"][order]
+    speed = np.where(reports["on_ground"][order] == 1, FASTEST_ON_GROUND, FASTEST)
+    is_repeat, has_past, is_reachable = np.zeros((3, len(order)), bool)
+    for back in range(1, COMPARED_REPORTS + 1):
+        same = keys[back:] == keys[:-back]
+        seconds = t[back:] - t[:-back]
+        metres = np.hypot(x[back:] - x[:-back], y[back:] - y[:-back])
+        is_repeat[back:] |= same & (seconds < REPEAT_SECONDS) & (metres < REPEAT_METRES)
+        reach = JUMP_SLACK + np.maximum(speed[back:], speed[:-back]) * seconds
+        is_reachable[back:] |= same & (metres <= reach)
+        has_past[back:] |= same
+    unsorted = np.empty_like(order)
+    unsorted[order] = np.arange(len(order))
+    # A radar gives its track numbers to new objects, anywhere.
+    is_one_object = (reports["address"] != UNKNOWN) | (
+        (reports["sensor"] == Sensor.ADSB) & (reports["local_track"] != UNKNOWN)
+    )
+    return is_repeat[unsorted], (has_past & ~is_reachable)[unsorted] & is_one_object
