@@ -1,0 +1,1 @@
+"""Plots in, one track per real object out."""

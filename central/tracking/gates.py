@@ -1,0 +1,182 @@
+"""How far apart two sightings of one object can be, and what shows that they are two."""
+
+import math
+
+from airfield.surveillance import UNKNOWN, Category
+from central.tracking.targets import CAMERA, FIXED, UNCLASSED
+from models.association.index import WIDEST
+from models.fusion.channels import CHANNELS, UNUSED, find_channel, is_live
+from models.motion.dynamics import forecast, heading
+from models.motion.jit import Record, Records, kernel
+
+# Metres. All are under 40, the distance at which two objects must stay two.
+_ACROSS_SENSORS = 30.0
+_AIRCRAFT_ON_CAMERA = 37.0
+_SMALL_OBJECT = 22.0
+_SAME_SOURCE = 18.0
+_OTHER_KIND = 6.0  # a camera that only mistook the class
+SPLIT_RETURN = 34.0
+_LAG_S = 1.7  # between two sensors, at worst
+_WIDEST_ACROSS = 45.0  # less than from a centreline to a hold line
+_SCAN_S = 0.45
+OUTSIDE = math.inf
+
+_LARGE, _SMALL = 1, 2
+_AIRCRAFT, _HELICOPTER = int(Category.AIRCRAFT), int(Category.HELICOPTER)
+
+
+@kernel
+def size_class(thing: Record) -> int:
+    """Of a plot or a target: large, small, or zero if unknown."""
+    if thing.category == _AIRCRAFT or thing.category == _HELICOPTER:
+        return _LARGE
+    if thing.category == UNCLASSED:
+        return _LARGE if thing.on_ground == 0 else 0
+    return _SMALL
+
+
+@kernel
+def drift(target: Record, t: float) -> tuple[float, float]:
+    """Standard deviations of the forecast for `t`, along and across the heading."""
+    track = target.filter
+    dt, speed = abs(t - track.t), heading(track)[2]
+    known = track.position_variance + track.velocity_variance * dt * dt
+    along = math.sqrt(known + (min(0.03 * speed, 1.3) * dt * dt / 2.0) ** 2)
+    across = math.sqrt(known + (min(0.03 * speed, 0.3) * dt * dt / 2.0) ** 2)
+    return along, across
+
+
+@kernel
+def _coasting(target: Record, t: float) -> tuple[float, float]:
+    """How much wider the gate is for another source. What stands does not reach out."""
+    along, across = drift(target, t)
+    travel = heading(target.filter)[2] * abs(t - target.filter.t)
+    return min(3.0 * along, travel), min(3.0 * across, travel, _WIDEST_ACROSS)
+
+
+@kernel
+def search_radius(target: Record, t: float) -> float:
+    """No gate of this target, within a fraction of a second of `t`, reaches further."""
+    speed = heading(target.filter)[2]
+    along = drift(target, max(t, target.filter.t) + 0.25)[0]
+    if target.address != UNKNOWN:
+        along = min(along, speed * (abs(t - target.filter.t) + 0.25))
+    return float(min(50.0 + (_LAG_S + 0.25) * speed + 3.5 * along, WIDEST))
+
+
+@kernel
+def _ellipse(target: Record, ex: float, ey: float, along: float, across: float) -> float:
+    ux, uy, _ = heading(target.filter)
+    return ((ex * ux + ey * uy) / along) ** 2 + ((ey * ux - ex * uy) / across) ** 2
+
+
+@kernel
+def has_camera(channels: Records, t: float) -> bool:
+    seen = False
+    for place in range(CHANNELS):
+        seen |= channels[place].sensor == CAMERA and is_live(channels[place], t)
+    return seen
+
+
+@kernel
+def _radii(target: Record, size: int, camera: bool, t: float) -> tuple[float, float]:
+    """The gate for something of this size class that another source sees."""
+    sizes = size | size_class(target)
+    if sizes == _LARGE | _SMALL:
+        return _OTHER_KIND, _OTHER_KIND
+    base = _AIRCRAFT_ON_CAMERA if camera else _ACROSS_SENSORS
+    if sizes == _SMALL:
+        base = _SMALL_OBJECT
+    along, across = _coasting(target, t)
+    lag = _LAG_S * heading(target.filter)[2]
+    return math.sqrt(base**2 + lag**2 + along**2), math.sqrt(base**2 + across**2)
+
+
+@kernel
+def _moves_alike(target: Record, t: float, vx: float, vy: float, variance: float) -> bool:
+    track = target.filter
+    speed, dt = heading(track)[2], abs(t - track.t)
+    allowed = 3.0 + 0.3 * speed + min(0.1 * speed, 3.0) * dt
+    allowed += 3.0 * math.sqrt(variance + track.velocity_variance)
+    return not (vx - track.estimate[2]) ** 2 + (vy - track.estimate[3]) ** 2 > allowed**2
+
+
+@kernel
+def plot_cost(target: Record, channels: Records, engine: Record, plot: Record) -> float:
+    """The negative log-likelihood that a plot new to the target is of it, or OUTSIDE."""
+    if plot.address != UNKNOWN and target.address != UNKNOWN:
+        return OUTSIDE
+    if plot.category == FIXED or target.category == FIXED:
+        return OUTSIDE
+    expected = forecast(target.filter, engine, plot.t)
+    ex, ey = plot.x - expected[0], plot.y - expected[1]
+    camera = plot.sensor == CAMERA or has_camera(channels, plot.t)
+    along, across = _radii(target, size_class(plot), camera, plot.t)
+    place = find_channel(channels, int(plot.sensor), int(plot.source))
+    if place != UNUSED and is_live(channels[place], plot.t):
+        channel = channels[place]
+        quick = plot.sensor == CAMERA or channel.interval < _SCAN_S < channel.stream.used - 1
+        if plot.t - channel.last < (0.01 if quick else _SCAN_S):
+            return OUTSIDE  # the source has just seen it elsewhere
+        if size_class(plot) | size_class(target) != _LARGE | _SMALL:
+            ex, ey = ex - channel.east, ey - channel.north
+            base = _SAME_SOURCE**2 + 4.0 * channel.stream.variance
+            along, across = drift(target, plot.t)
+            along = math.sqrt(base + 9.0 * along**2 + (0.3 * heading(target.filter)[2]) ** 2)
+            across = math.sqrt(base + 9.0 * across**2)
+    elif not _moves_alike(target, plot.t, plot.vx, plot.vy, 4.0):
+        return OUTSIDE
+    distance = _ellipse(target, ex, ey, along, across)
+    return 4.5 * distance + math.log(along * across) if distance <= 1.0 else OUTSIDE
+
+
+@kernel
+def has_strayed(target: Record, channels: Records, engine: Record, plot: Record) -> bool:
+    """Whether a source's own track has left the object that the other sources see."""
+    others = False
+    for place in range(CHANNELS):
+        channel = channels[place]
+        same = channel.sensor == plot.sensor and channel.source == plot.source
+        if not same and is_live(channel, plot.t):
+            others = True
+    if not others:
+        return False
+    expected = forecast(target.filter, engine, plot.t)
+    # The class is left out: a camera's may flicker.
+    along, across = _radii(target, 0, plot.sensor == CAMERA, plot.t)
+    return _ellipse(target, plot.x - expected[0], plot.y - expected[1], along, across) > 1.2
+
+
+@kernel
+def seen_apart(first: Records, second: Records, now: float) -> tuple[int, int]:
+    """The channels of a source that tells two targets apart, a camera if any; else UNUSED."""
+    places = (UNUSED, UNUSED)
+    for place in range(CHANNELS):
+        one = first[place]
+        twin = UNUSED if one.sensor == UNUSED else find_channel(second, one.sensor, one.source)
+        if twin == UNUSED:
+            continue
+        other = second[twin]
+        if one.sensor == CAMERA:
+            if one.first <= other.last and other.first <= one.last:
+                return place, twin
+        elif now - min(one.last, other.last) < 2.5:
+            places = (place, twin)
+    return places
+
+
+@kernel
+def twin_distance(host: Record, other: Record, camera: bool, engine: Record, t: float) -> float:
+    """At most one if `other` lies in the host's gate and moves as it does."""
+    here, there = forecast(host.filter, engine, t), forecast(other.filter, engine, t)
+    velocity = other.filter.estimate
+    if not _moves_alike(host, t, velocity[2], velocity[3], other.filter.velocity_variance):
+        return OUTSIDE
+    along, across = _radii(host, size_class(other), camera, t)
+    return _ellipse(host, there[0] - here[0], there[1] - here[1], along, across)
+
+
+@kernel
+def could_split(target: Record) -> bool:
+    """Whether it may be large enough to give a radar two returns."""
+    return size_class(target) != _SMALL

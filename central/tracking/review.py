@@ -1,0 +1,140 @@
+"""Track against track: merging twins, and confirming what is neither clutter nor a fragment."""
+
+import math
+
+from airfield.surveillance import UNKNOWN
+from central.tracking.gates import (
+    SPLIT_RETURN,
+    could_split,
+    has_camera,
+    search_radius,
+    seen_apart,
+    twin_distance,
+)
+from central.tracking.targets import CONFIRMED, ENDED, FIXED, TENTATIVE, UNCLASSED
+from models.association.index import END, cell_key, cells_covered, following, insert_disc, new_index
+from models.fusion.channels import CHANNELS, UNUSED, find_channel, spare_channel
+from models.motion.dynamics import forecast
+from models.motion.jit import Integers, Record, Records, kernel
+
+_CONFIRMING_PLOTS = 4
+NEWBORN_RADIUS = 120.0
+
+
+@kernel
+def spatial_index(targets: Records, engine: Record, t: float, births: int) -> Integers:
+    """Every live target, filed wherever its gates reach, with room for some more."""
+    entries = births * cells_covered(NEWBORN_RADIUS)
+    for slot in range(len(targets)):
+        if targets[slot].stage >= TENTATIVE:
+            entries += cells_covered(search_radius(targets[slot], t))
+    grid = new_index(entries)
+    for slot in range(len(targets)):
+        target = targets[slot]
+        if target.stage >= TENTATIVE:
+            expected = forecast(target.filter, engine, t)
+            insert_disc(grid, expected[0], expected[1], search_radius(target, t), slot)
+    return grid
+
+
+@kernel
+def confirm(target: Record, ledger: Record) -> None:
+    """Make it a track, with an id of its own."""
+    if target.stage == TENTATIVE:
+        ledger.last_id += 1
+        target.stage, target.id = CONFIRMED, ledger.last_id
+
+
+@kernel
+def _merge(targets: Records, channels: Records, engine: Record, kept: int, lost: int) -> None:
+    """Fold one target into another. The older id and the fresher filter survive."""
+    host, twin = targets[kept], targets[lost]
+    if twin.stage == CONFIRMED and (host.stage != CONFIRMED or twin.id < host.id):
+        host.stage, host.id = CONFIRMED, twin.id
+    if host.category == UNCLASSED:
+        host.category = twin.category
+    if host.address == UNKNOWN and twin.address != UNKNOWN:
+        host.address, host.callsign, host.declared = twin.address, twin.callsign, twin.declared
+        host.on_ground, host.altitude = twin.on_ground, twin.altitude
+        if twin.declared:
+            host.category = twin.category
+    here, there = forecast(host.filter, engine, host.seen), forecast(twin.filter, engine, host.seen)
+    recent = host.seen - twin.seen < 2.0
+    for place in range(CHANNELS):
+        channel = channels[lost, place]
+        if channel.sensor == UNUSED:
+            continue
+        to = find_channel(channels[kept], channel.sensor, channel.source)
+        if to != UNUSED and channels[kept, to].last >= channel.last:
+            continue
+        if recent:
+            channel.east += there[0] - here[0]
+            channel.north += there[1] - here[1]
+        channel.slack = math.inf
+        channels[kept, spare_channel(channels[kept]) if to == UNUSED else to] = channel
+    host.born, host.seen = min(host.born, twin.born), max(host.seen, twin.seen)
+    twin.stage, twin.heir = ENDED, kept
+
+
+@kernel
+def _is_fragment(host: Record, piece: Record, offsets: Record, engine: Record) -> bool:
+    """Whether the radar's two returns are close enough, and move alike, to be one aircraft."""
+    if host.stage != CONFIRMED or piece.stage != TENTATIVE or not could_split(host):
+        return False
+    here, there = forecast(host.filter, engine, piece.seen), piece.filter.estimate
+    apart = math.hypot(there[0] - here[0] - offsets.east, there[1] - here[1] - offsets.north)
+    return apart < SPLIT_RETURN
+
+
+@kernel
+def _review_one(
+    targets: Records, channels: Records, engine: Record, grid: Integers, slot: int, now: float
+) -> bool:
+    """Merge an anonymous target with its twin, if any. Says whether it stands on its own."""
+    target, alone, nearest, twin = targets[slot], True, 1.0, UNKNOWN
+    expected = forecast(target.filter, engine, now)
+    key = cell_key(expected[0], expected[1])
+    row = following(grid, key, END)
+    while row != END:
+        rival, row = grid[row, 1], following(grid, key, row)
+        other = targets[rival]
+        if rival == slot or other.stage < TENTATIVE or other.category == FIXED:
+            continue
+        # A track that is only remembered must not lend its id to one that was there all along.
+        if min(target.seen, other.seen) < now - 6.0 and other.address == UNKNOWN:
+            if target.born < other.seen - 2.0 and other.born < target.seen - 2.0:
+                continue
+        place = seen_apart(channels[rival], channels[slot], now)[0]
+        if place != UNUSED:
+            alone &= not _is_fragment(other, target, channels[rival, place], engine)
+        elif target.filter.updates > 2:
+            camera = has_camera(channels[slot], now) or has_camera(channels[rival], now)
+            distance = twin_distance(other, target, camera, engine, target.seen)
+            if distance < nearest:
+                nearest, twin = distance, rival
+    if twin == UNKNOWN:
+        return alone
+    other = targets[twin]
+    if other.seen < target.seen - 2.0 or other.filter.updates < 3:
+        _merge(targets, channels, engine, slot, twin)
+    else:
+        _merge(targets, channels, engine, twin, slot)
+    return False
+
+
+@kernel
+def review(targets: Records, channels: Records, engine: Record, ledger: Record, now: float) -> None:
+    """Look over every target that has no address."""
+    anonymous = False
+    for slot in range(len(targets)):
+        anonymous |= targets[slot].stage >= TENTATIVE and targets[slot].address == UNKNOWN
+    if not anonymous:
+        return
+    grid = spatial_index(targets, engine, now, len(targets) * 0)
+    for slot in range(len(targets)):
+        target = targets[slot]
+        if target.stage < TENTATIVE or target.address != UNKNOWN:
+            continue
+        alone = target.category == FIXED or _review_one(targets, channels, engine, grid, slot, now)
+        if alone and target.filter.updates >= _CONFIRMING_PLOTS:
+            confirm(target, ledger)

@@ -1,0 +1,1 @@
+"""Indexes and global assignment, over plain arrays."""

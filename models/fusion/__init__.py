@@ -1,0 +1,1 @@
+"""Several sources' reports of one object, made into one position."""

@@ -1,0 +1,169 @@
+"""One object's sources, and how they share its filter.
+
+Sources disagree by a slowly changing offset: a radar sees the middle of an aircraft, a
+transponder its antenna, and either may lag. Fed in turn to one filter they would shake its
+velocity, so each channel learns its offset, and the track runs at their weighted mean.
+"""
+
+import math
+
+import numpy as np
+
+from airfield.surveillance import UNKNOWN, Sensor
+from models.motion.dynamics import forecast, heading
+from models.motion.imm import shift
+from models.motion.jit import Record, Records, kernel
+from models.motion.reports import USED, begin, observe, open_stream
+from models.motion.state import STREAM
+
+CHANNELS = 6  # per object; a seventh source replaces the stalest
+HISTORY = 8
+UNUSED = -1
+_HISTORY_SPACING_S = 0.75
+
+CHANNEL = np.dtype(
+    [
+        ("sensor", "i8"),  # or UNUSED
+        ("source", "i8"),
+        ("local_track", "i8"),
+        ("identified", "?"),  # its reports carry the address
+        ("first", "f8"),
+        ("last", "f8"),  # its newest report that was used
+        ("interval", "f8"),  # the longest recent time between its reports
+        ("east", "f8"),  # its offset from the track
+        ("north", "f8"),
+        ("slack", "f8"),  # the offset's variance
+        ("stream", STREAM),
+        ("stored", "i8"),
+        ("history", "f8", (HISTORY, 3)),  # a ring of t, x, y
+    ],
+    align=True,
+)
+
+# By Sensor: noise and offset in metres, then timestamp noise in seconds.
+_NOISE = np.array([2.5, 4.0, 3.0, 3.0])
+_OFFSET = np.array([6.0, 10.0, 5.0, 12.0])
+_JITTER = np.array([0.2, 0.1, 0.1, 0.05])
+_LAG_S = 0.5
+_CAMERA = int(Sensor.CAMERA)
+
+
+@kernel
+def find_channel(channels: Records, sensor: int, source: int) -> int:
+    """This source's place among an object's channels, or UNUSED."""
+    for place in range(CHANNELS):
+        if channels[place].sensor == sensor and channels[place].source == source:
+            return place
+    return UNUSED
+
+
+@kernel
+def spare_channel(channels: Records) -> int:
+    """An unused place, or else the stalest."""
+    stalest = 0
+    for place in range(CHANNELS):
+        if channels[place].sensor == UNUSED:
+            return place
+        if channels[place].last < channels[stalest].last:
+            stalest = place
+    return stalest
+
+
+@kernel
+def open_channel(channel: Record, sensor: int, source: int, t: float) -> None:
+    """Begin a channel whose offset is not yet known."""
+    channel.sensor, channel.source, channel.local_track = sensor, source, UNKNOWN
+    channel.identified, channel.first, channel.last, channel.interval = False, t, t, 0.0
+    channel.east, channel.north, channel.slack, channel.stored = 0.0, 0.0, math.inf, 0
+    open_stream(channel.stream, _NOISE[sensor], _JITTER[sensor])
+
+
+@kernel
+def is_live(channel: Record, t: float) -> bool:
+    """Whether the source still reports, at its own pace."""
+    return bool(channel.sensor != UNUSED and t - channel.last < 3.0 + 1.5 * channel.interval)
+
+
+@kernel
+def trust(channel: Record, t: float) -> float:
+    """The channel's weight in the position. It fades in and out, so the track does not hop."""
+    if not is_live(channel, t):
+        return 0.0
+    fading = min(2.0 - 2.0 * (t - channel.last) / (3.0 + 1.5 * channel.interval), 1.0)
+    settled = min(channel.stream.used / 4.0, 1.0)
+    return float(fading * settled / (_OFFSET[channel.sensor] ** 2 + channel.stream.variance))
+
+
+@kernel
+def _centre(track: Record, channels: Records) -> None:
+    east = north = total = 0.0
+    for place in range(CHANNELS):
+        channel = channels[place]
+        weight = trust(channel, track.t)
+        if weight > 0.0:
+            east, north = east + weight * channel.east, north + weight * channel.north
+            total += weight
+    if total > 0.0:
+        shift(track, east / total, north / total)
+        for place in range(CHANNELS):
+            channels[place].east -= east / total
+            channels[place].north -= north / total
+
+
+@kernel
+def _remember(channel: Record, t: float, x: float, y: float) -> None:
+    """Keep the newest report, and older ones spaced out so that they span some seconds."""
+    if channel.stored and t <= channel.last:
+        return
+    channel.interval = max(min(t - channel.last, 30.0), 0.9 * channel.interval)
+    channel.last = t
+    newest, before = (channel.stored - 1) % HISTORY, (channel.stored - 2) % HISTORY
+    spacing = channel.history[newest, 0] - channel.history[before, 0]
+    if channel.stored < 2 or spacing >= _HISTORY_SPACING_S:
+        newest = channel.stored % HISTORY
+        channel.stored += 1
+    channel.history[newest, 0], channel.history[newest, 1], channel.history[newest, 2] = t, x, y
+
+
+@kernel
+def found(
+    track: Record, channel: Record, engine: Record, t: float, state: tuple[float, ...]
+) -> None:
+    """Start the filter at one channel's x, y, vx, vy."""
+    channel.east = channel.north = channel.slack = 0.0
+    begin(track, channel.stream, engine, t, state)
+    _remember(channel, t, state[0], state[1])
+
+
+@kernel
+def absorb(
+    track: Record, channels: Records, place: int, engine: Record, report: tuple[float, float, float]
+) -> int:
+    """Offer the filter one channel's t, x, y; returns USED, IGNORED or JUMP."""
+    t, x, y = report
+    channel, alone = channels[place], True
+    for other in range(CHANNELS):
+        alone &= other == place or not is_live(channels[other], t)
+    speed = heading(track)[2]
+    unknown = 2.0 * _OFFSET[channel.sensor] ** 2 + (_LAG_S * speed) ** 2
+    # An offset changes as the object turns, and as its speed stretches a lag.
+    drift = 0.1 + 0.002 * speed**2 + 0.5 * (track.estimate[4] ** 2 + track.estimate[5] ** 2)
+    slack = min(channel.slack + drift * abs(t - channel.last), unknown)
+    if alone and channel.stored:
+        slack = 0.0
+    # A camera's errors last longer than a frame, so its frames are not each worth a report.
+    crowding = 0.0
+    if channel.sensor == _CAMERA and channel.stored:
+        crowding = max(0.3 / max(t - channel.last, 0.03) - 1.0, 0.0) * channel.stream.variance
+    seen = (t, x, y, channel.east, channel.north)
+    outcome = observe(track, channel.stream, engine, seen, slack + crowding)
+    if outcome != USED:
+        return outcome
+    expected = forecast(track, engine, t)
+    gain = slack / (slack + crowding + channel.stream.variance + channel.stream.jitter * speed**2)
+    channel.east += gain * (x - channel.east - expected[0])
+    channel.north += gain * (y - channel.north - expected[1])
+    channel.slack = slack * (1.0 - gain)
+    _remember(channel, t, x, y)
+    _centre(track, channels)
+    return USED

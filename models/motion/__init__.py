@@ -1,0 +1,1 @@
+"""FHMM-IMM: an interacting multiple model filter whose mode switching adapts."""

@@ -1,0 +1,179 @@
+"""The four motion models, over the state x, y, vx, vy, ax, ay.
+
+Each is a Singer model with its own noise and memory along and across the heading. Standing also
+damps the velocity, and turning swings the acceleration round with the heading.
+"""
+
+import math
+
+from models.motion.jit import Record, kernel
+from models.motion.state import MODES, SIZE, STANDING, TURNING
+
+_STOPPING_S = 0.3
+_WIDEST_SWING = 1.5  # radians in one step
+
+Kinematics = tuple[float, float, float, float, float, float]
+
+
+@kernel
+def heading(track: Record) -> tuple[float, float, float]:
+    """The unit vector of travel (east when at rest), and the speed."""
+    vx, vy = track.estimate[2], track.estimate[3]
+    speed = math.sqrt(vx * vx + vy * vy)
+    if speed < 1e-9:
+        return 1.0, 0.0, 0.0
+    return vx / speed, vy / speed, speed
+
+
+@kernel
+def _blend(track: Record, engine: Record, speed: float) -> tuple[float, float]:
+    """How fast the object is, and how well its heading is known, each from 0 to 1."""
+    square = speed * speed
+    fast = square * square / (square * square + engine.fast**4)
+    return fast, square / (square + track.velocity_variance + 0.25)
+
+
+@kernel
+def _setting(table: Record, mode: int, fast: float, aimed: float) -> tuple[float, float]:
+    """A setting along and across the heading; the two meet where the heading is unknown."""
+    along = table[mode, 0, 0] + fast * (table[mode, 0, 1] - table[mode, 0, 0])
+    across = table[mode, 1, 0] + fast * (table[mode, 1, 1] - table[mode, 1, 0])
+    return along, along + aimed * (across - along)
+
+
+@kernel
+def _fading(dt: float, memory: float) -> tuple[float, float, float]:
+    """What a unit acceleration adds to position and velocity in `dt`, and what is left of it."""
+    lost = -math.expm1(-dt / memory)
+    return memory * (dt - memory * lost), memory * lost, 1.0 - lost
+
+
+@kernel
+def _swing(state: Record, mode: int, seconds: float) -> float:
+    """The angle turned: omega = (v x a) / |v|^2."""
+    if mode != TURNING:
+        return 0.0
+    rate = (state[2] * state[5] - state[3] * state[4]) / (state[2] ** 2 + state[3] ** 2 + 1.0)
+    return float(min(max(rate * seconds, -_WIDEST_SWING), _WIDEST_SWING))
+
+
+@kernel
+def _rotation(angle: float) -> tuple[float, float]:
+    return (1.0, 0.0) if angle == 0.0 else (math.cos(angle), math.sin(angle))
+
+
+@kernel
+def oriented(ux: float, uy: float, along: float, across: float) -> tuple[float, float, float]:
+    """The xx, xy and yy terms of a matrix that is diagonal in the heading's frame."""
+    extra = along - across
+    return across + extra * ux * ux, extra * ux * uy, across + extra * uy * uy
+
+
+@kernel
+def _add_block(matrix: Record, row: int, column: int, block: tuple[float, float, float]) -> None:
+    matrix[row, column] += block[0]
+    matrix[row, column + 1] += block[1]
+    matrix[row + 1, column] += block[1]
+    matrix[row + 1, column + 1] += block[2]
+
+
+@kernel
+def propagate(track: Record, engine: Record, mode: int, dt: float) -> None:
+    """x = F x and P = F P F' + Q, from the mode's mixed state in `engine` into `track`."""
+    ux, uy, speed = heading(track)
+    fast, aimed = _blend(track, engine, speed)
+    memory = _setting(engine.memory, mode, fast, aimed)
+    along, across = _fading(dt, memory[0]), _fading(dt, memory[1])
+    angle = _swing(engine.states[mode], mode, across[1])
+    motion = engine.motion
+    travel, kept = dt, 1.0
+    if mode == STANDING:
+        _, travel, kept = _fading(dt, _STOPPING_S)
+    for axis in range(2):
+        motion[axis, axis] = 1.0
+        motion[axis, axis + 2] = travel
+        motion[axis + 2, axis + 2] = kept
+    for order in range(3):
+        xx, xy, yy = oriented(ux, uy, along[order], across[order])
+        cos, sin = _rotation(angle / (3 - order))
+        motion[2 * order, 4], motion[2 * order, 5] = cos * xx - sin * xy, cos * xy - sin * yy
+        motion[2 * order + 1, 4] = sin * xx + cos * xy
+        motion[2 * order + 1, 5] = sin * xy + cos * yy
+
+    for row in range(SIZE):
+        total = 0.0
+        for inner in range(SIZE):
+            total += motion[row, inner] * engine.states[mode, inner]
+        track.states[mode, row] = total
+        for column in range(SIZE):
+            total = 0.0
+            for inner in range(SIZE):
+                total += motion[row, inner] * engine.covariances[mode, inner, column]
+            engine.product[row, column] = total
+    covariance = track.covariances[mode]
+    for row in range(SIZE):
+        for column in range(row, SIZE):
+            total = 0.0
+            for inner in range(SIZE):
+                total += engine.product[row, inner] * motion[column, inner]
+            covariance[row, column] = total
+
+    jerk, push = _setting(engine.jerk, mode, fast, aimed), _setting(engine.push, mode, fast, aimed)
+    gain_along, gain_across = (*along[:2], along[1] / dt), (*across[:2], across[1] / dt)
+    gain_push = (travel, travel / dt, 0.0)
+    for row in range(3):
+        for column in range(row, 3):
+            by_jerk = dt / (5 - row - column)
+            by_push = dt * gain_push[row] * gain_push[column] / max(3 - row - column, 1)
+            noise = oriented(
+                ux,
+                uy,
+                jerk[0] * by_jerk * gain_along[row] * gain_along[column] + push[0] * by_push,
+                jerk[1] * by_jerk * gain_across[row] * gain_across[column] + push[1] * by_push,
+            )
+            _add_block(covariance, 2 * row, 2 * column, noise)
+    for row in range(SIZE):
+        for column in range(row):
+            covariance[row, column] = covariance[column, row]
+
+
+@kernel
+def forecast(track: Record, engine: Record, t: float) -> Kinematics:
+    """The state expected at `t`, which may lie a little in the past. Braking ends at rest."""
+    dt, now = t - track.t, track.estimate
+    if dt <= 0.0:
+        vx, vy = now[2] + now[4] * dt, now[3] + now[5] * dt
+        x, y = now[0] + (now[2] + vx) * dt / 2, now[1] + (now[3] + vy) * dt / 2
+        return x, y, vx, vy, now[4], now[5]
+    ux, uy, speed = heading(track)
+    fast, aimed = _blend(track, engine, speed)
+    x, y, vx, vy, ax, ay = now[0], now[1], 0.0, 0.0, 0.0, 0.0
+    for mode in range(STANDING + 1, MODES):
+        state, share = track.states[mode], track.modes[mode]
+        memory = _setting(engine.memory, mode, fast, aimed)
+        forwards, sideways = state[4] * ux + state[5] * uy, state[5] * ux - state[4] * uy
+        pace, moving = max(state[2] * ux + state[3] * uy, 0.0), dt
+        along = _fading(dt, memory[0])
+        if pace + forwards * along[1] < 0.0:
+            moving = dt * pace / (-forwards * along[1])
+            along, share_left = _fading(moving, memory[0]), 0.0
+        else:
+            share_left = share
+        across = _fading(moving, memory[1])
+        angle = _swing(state, mode, across[1])
+        x += share * state[2] * moving
+        y += share * state[3] * moving
+        vx += share_left * state[2]
+        vy += share_left * state[3]
+        for order in range(3):
+            cos, sin = _rotation(angle / (3 - order))
+            hx, hy = cos * ux - sin * uy, sin * ux + cos * uy
+            ahead, left = forwards * along[order], sideways * across[order]
+            east, north = ahead * hx - left * hy, ahead * hy + left * hx
+            if order == 0:
+                x, y = x + share * east, y + share * north
+            elif order == 1:
+                vx, vy = vx + share_left * east, vy + share_left * north
+            else:
+                ax, ay = ax + share_left * east, ay + share_left * north
+    return x, y, vx, vy, ax, ay

@@ -1,0 +1,32 @@
+"""How the tracking loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Record: TypeAlias = Any  # one row of a record array; compiled code reads its fields as attributes
+Records: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Not all of fastmath: NaN marks what a sensor did not report.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz"}}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function into the entry points that call it."""
+    return cast(Function, numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def entry(*arguments: Any) -> Callable[[Function], Function]:
+    """Compile and cache a function that Python calls, for these argument types."""
+    return cast(Callable[[Function], Function], numba.njit(arguments, cache=True, **_OPTIONS))
+
+
+def array_of(dtype: Any, dimensions: int = 1, readonly: bool = False) -> Any:
+    """The numba type of a contiguous array."""
+    return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C", readonly=readonly)

@@ -1,0 +1,134 @@
+"""What stands between a source and the filter: repeats, jumps, and learning its noise."""
+
+import math
+
+from models.motion.dynamics import forecast, heading, oriented
+from models.motion.imm import combine, correct, start, step
+from models.motion.jit import Record, kernel
+from models.motion.state import MODES
+
+USED, IGNORED, JUMP = range(3)
+
+LATEST_S = 10.0  # a report later than this says nothing of the present
+LONGEST_GAP_S = 60.0
+_UNKNOWN_SPEED = 40.0
+_HARDEST_ACCELERATION = 5.0
+_SMALLEST_JUMP = 20.0
+_JUMP_LASTS_S = 5.0  # after this, it is the track that was wrong
+_REPEAT_LASTS_S = 4.0  # after this, the object has stopped
+
+
+@kernel
+def open_stream(stream: Record, sigma: float, jitter: float) -> None:
+    """Begin a stream with a guess at its noise, in metres and seconds."""
+    stream.t, stream.x, stream.y = -math.inf, math.nan, math.nan
+    stream.vx = stream.vy = math.nan
+    stream.used = stream.jumps = 0
+    stream.variance, stream.jitter = sigma * sigma, jitter * jitter
+
+
+@kernel
+def begin(
+    track: Record, stream: Record, engine: Record, t: float, state: tuple[float, ...]
+) -> None:
+    """Start the filter at x, y, vx, vy; the velocity may be NaN."""
+    x, y, vx, vy = state
+    # A reported velocity can be stale, so the next positions may overrule it.
+    doubt = 1.0 + 0.01 * (vx * vx + vy * vy)
+    if not math.isfinite(doubt):
+        vx, vy, doubt = 0.0, 0.0, _UNKNOWN_SPEED**2
+    variances = (stream.variance, doubt, engine.first_acceleration**2)
+    start(track, engine, t, (x, y, vx, vy), variances)
+    stream.t, stream.x, stream.y, stream.jumps = t, x, y, 0
+    stream.used += 1
+
+
+@kernel
+def _is_jump(track: Record, stream: Record, dt: float, ex: float, ey: float, slack: float) -> bool:
+    """Whether no manoeuvre could explain this residual, or it carries on a jump."""
+    if stream.jumps and (ex - stream.jump_x) ** 2 + (ey - stream.jump_y) ** 2 < (ex**2 + ey**2) / 9:
+        return True
+    ux, uy, speed = heading(track)
+    variance = stream.variance + slack + track.position_variance + track.velocity_variance * dt * dt
+    reach = _SMALLEST_JUMP + _HARDEST_ACCELERATION * dt * dt / 2.0 + 4.0 * math.sqrt(variance)
+    mistimed = speed * max(4.0 * math.sqrt(stream.jitter), 1.0)
+    along, across = ex * ux + ey * uy, ey * ux - ex * uy
+    return bool((along / (reach + mistimed)) ** 2 + (across / reach) ** 2 > 1.0)
+
+
+@kernel
+def _learn_noise(track: Record, stream: Record, engine: Record, ex: float, ey: float) -> None:
+    """Online EM, from the residual left after the correction."""
+    ux, uy, speed = heading(track)
+    timing = stream.jitter * speed * speed
+    rate = engine.noise_rate + 1.0 / (stream.used + 6.0)
+    # The estimate's variance is a mean over both axes; share it out as the noise is shared.
+    known = min(track.position_variance / (stream.variance + timing / 2.0), 1.0)
+    across = min((ey * ux - ex * uy) ** 2 / stream.variance + known, 5.0) - 1.0
+    along = min((ex * ux + ey * uy) ** 2 / (stream.variance + timing) + known, 5.0) - 1.0
+    share = timing / (stream.variance + timing)
+    stream.variance *= 1.0 + rate * (across + (1.0 - share) * along) / 2.0
+    stream.variance = max(stream.variance, engine.least_sigma**2)
+    stream.jitter = min(max(stream.jitter * (1.0 + rate * share * along), 1e-4), 1.0)
+
+
+@kernel
+def observe(
+    track: Record, stream: Record, engine: Record, report: tuple[float, ...], slack: float
+) -> int:
+    """Offer the filter t, x, y and the source's offset east and north; say what became of it.
+
+    `slack` is the offset's variance.
+    """
+    t, raw_x, raw_y, east, north = report
+    x, y, dt = raw_x - east, raw_y - north, t - track.t
+    ux, uy, speed = heading(track)
+    repeated = raw_x == stream.x and raw_y == stream.y
+    if repeated and (t == stream.t or (speed > 1.5 and t - stream.t < _REPEAT_LASTS_S)):
+        return IGNORED
+    if dt < -LATEST_S:
+        return IGNORED
+    lost = dt > LONGEST_GAP_S
+    if not lost:
+        expected = forecast(track, engine, t)
+        ex, ey = x - expected[0], y - expected[1]
+        if _is_jump(track, stream, dt, ex, ey, slack):
+            stream.jumps, stream.jump_x, stream.jump_y = stream.jumps + 1, ex, ey
+            lost = dt > 0.0 and stream.jumps > 1 and (dt > _JUMP_LASTS_S or track.updates < 4)
+            if not lost:
+                return JUMP
+    if lost:
+        begin(track, stream, engine, t, (x, y, math.nan, math.nan))
+    else:
+        # A wrong timestamp is an error along the track.
+        across = stream.variance + slack + stream.jitter * track.velocity_variance
+        step(track, engine, t, x, y, oriented(ux, uy, across + stream.jitter * speed**2, across))
+        if dt >= 0.0 and slack < 4.0 * stream.variance:
+            _learn_noise(track, stream, engine, x - track.estimate[0], y - track.estimate[1])
+        stream.used, stream.jumps = stream.used + 1, 0
+    if t >= stream.t and not (repeated and speed > 1.5):
+        stream.t, stream.x, stream.y = t, raw_x, raw_y
+    return USED
+
+
+@kernel
+def observe_velocity(
+    track: Record, stream: Record, engine: Record, report: tuple[float, float, float], sparse: bool
+) -> None:
+    """Take a reported t, vx, vy after its position, unless the positions contradict it.
+
+    `sparse` positions cannot: there a velocity stands, unless it merely repeats the last one.
+    """
+    t, vx, vy = report
+    dt, now = t - track.t, track.estimate
+    variance = 0.5 + 2e-4 * (vx * vx + vy * vy) + 0.25 * (now[4] ** 2 + now[5] ** 2) + dt * dt
+    apart = (vx - now[2] - now[4] * dt) ** 2 + (vy - now[3] - now[5] * dt) ** 2
+    stands = sparse and (vx != stream.vx or vy != stream.vy or (vx == 0.0 and vy == 0.0))
+    stream.vx, stream.vy = vx, vy
+    if stands:
+        for mode in range(MODES):
+            for axis in (2, 3):
+                track.covariances[mode, axis, axis] += apart / 2.0
+    if stands or apart < 25.0 * (variance + track.velocity_variance):
+        correct(track, engine, (vx, vy), (variance, 0.0, variance), (0.0, 1.0, dt))
+        combine(track)

@@ -1,0 +1,112 @@
+"""The filter's records and its settings."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.motion.fuzzy import GRADES
+from models.motion.jit import Records
+
+STANDING, STEADY, ACCELERATING, TURNING = range(4)
+MODES = 4
+SIZE = 6  # x, y, vx, vy, ax, ay
+COUNTS = MODES * MODES + MODES * GRADES
+SETTINGS_FILE = Path(__file__).parent / "weights" / "settings.json"
+
+FILTER = np.dtype(
+    [
+        ("t", "f8"),
+        ("updates", "i8"),
+        ("states", "f8", (MODES, SIZE)),
+        ("covariances", "f8", (MODES, SIZE, SIZE)),
+        ("modes", "f8", (MODES,)),  # their probabilities
+        ("estimate", "f8", (SIZE,)),
+        ("position_variance", "f8"),  # per axis
+        ("velocity_variance", "f8"),
+        ("transitions", "f8", (MODES, MODES)),  # over one second
+        ("emissions", "f8", (MODES, GRADES)),
+        ("counts", "f8", (MODES, COUNTS)),  # expected transitions and emissions, given the mode
+    ],
+    align=True,
+)
+
+# One source's reports of one object.
+STREAM = np.dtype(
+    [
+        ("t", "f8"),  # its newest report that was not a repeat
+        ("x", "f8"),
+        ("y", "f8"),
+        ("vx", "f8"),
+        ("vy", "f8"),
+        ("used", "i8"),
+        ("variance", "f8"),  # of its positions, per axis; learnt
+        ("jitter", "f8"),  # the variance of its timestamps; learnt
+        ("jumps", "i8"),  # reports rejected in a row
+        ("jump_x", "f8"),  # the last one's residual
+        ("jump_y", "f8"),
+    ],
+    align=True,
+)
+
+_SETTINGS = [
+    ("adaptive", "?"),
+    # Per mode; along and across the heading; when slow and when fast.
+    ("jerk", "f8", (MODES, 2, 2)),  # white noise, m2/s5
+    ("push", "f8", (MODES, 2, 2)),  # white acceleration, m2/s3
+    ("memory", "f8", (MODES, 2, 2)),  # seconds for which an acceleration lasts
+    ("fast", "f8"),  # the speed half way between slow and fast
+    ("transitions", "f8", (MODES, MODES)),
+    ("tails", "f8"),  # degrees of freedom of the Student-t likelihood
+    ("sigma", "f8"),  # a new stream's noise, in metres
+    ("least_sigma", "f8"),
+    ("jitter", "f8"),  # a new stream's timestamp noise, in seconds
+    ("noise_rate", "f8"),  # the share of the noise estimate that one report replaces
+    ("first_acceleration", "f8"),  # a new track's, as a standard deviation
+    ("emissions", "f8", (MODES, GRADES)),
+    ("residual_step", "f8"),  # between fuzzy sets, in standard deviations
+    ("acceleration_step", "f8"),
+    ("transition_prior", "f8"),  # the seconds of evidence that the first matrices are worth
+    ("emission_prior", "f8"),
+    ("forgetting", "f8"),  # seconds
+]
+_WORKSPACE = [
+    ("states", "f8", (MODES, SIZE)),
+    ("covariances", "f8", (MODES, SIZE, SIZE)),
+    ("motion", "f8", (SIZE, SIZE)),
+    ("product", "f8", (SIZE, SIZE)),
+    ("cross", "f8", (2, SIZE)),
+    ("origins", "f8", (MODES, MODES)),  # [now, before]: P(mode before | mode now)
+    ("exposure", "f8", (MODES,)),
+    ("grades", "f8", (GRADES,)),
+    ("counts", "f8", (MODES, COUNTS)),
+]
+# Settings, and scratch space so that a step allocates nothing. Each thread needs its own.
+ENGINE = np.dtype([*_SETTINGS, *_WORKSPACE], align=True)
+
+
+def engine_from(settings: Mapping[str, Any]) -> Records:
+    """An array of one ENGINE."""
+    engine = np.zeros(1, ENGINE)
+    for name, value in settings.items():
+        engine[name] = value
+    return engine
+
+
+@cache
+def tuned_settings(name: str) -> dict[str, Any]:
+    """The settings of `fhmm-imm` or `imm`."""
+    return dict(json.loads(SETTINGS_FILE.read_text(encoding="utf-8"))[name])
+
+
+@cache
+def _tuned_engine(name: str) -> bytes:
+    return bytes(engine_from(tuned_settings(name)).tobytes())
+
+
+def new_engine(name: str = "fhmm-imm") -> Records:
+    """An array of one ENGINE, with the tuned settings of `fhmm-imm` or `imm`."""
+    return np.frombuffer(bytearray(_tuned_engine(name)), ENGINE)
