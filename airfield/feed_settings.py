@@ -57,6 +57,8 @@ class Feed(Section):
                 raise ValueError(ADDRESS_FORMS)
             return str(Path((info.context or {}).get("folder", "."), Path(typed).expanduser()))
         scheme, parts = scheme.lower(), urlsplit(typed.strip())
+        if "@" in parts.netloc:
+            raise ValueError("a feed's address cannot carry a user name or password")
         if scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return parts.geturl()
         if scheme not in ("udp", "tcp") or not parts.port or parts.path.strip("/"):

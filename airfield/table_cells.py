@@ -18,7 +18,7 @@ HEADER_WITHIN_BYTES = 200_000
 
 # Any other unit is left in the name, so that `x (ft)` is not taken for metres.
 _OWN_UNIT = re.compile(r"\s*[(\[](m|s|px|utc|deg|metres|meters|seconds|pixels)[)\]]$")
-_RULE = re.compile(r"[-=_*\s]*")
+_RULE = re.compile(r"[-=_*`\s]*")
 
 
 def column_name(typed: str) -> str:

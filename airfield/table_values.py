@@ -10,6 +10,7 @@ import polars as pl
 DAY = 86400
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
+_COMPACT_STAMP = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
 _STAMP = (
     r"(?i)^(?P<date>.*?)[T,\s]*(?:(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?\s*(?P<half>[AP]M)?\s*(?:Z|UTC|GMT)?"
@@ -81,7 +82,7 @@ def as_times(cells: pl.Series, mark: str = ".") -> pl.Series:
     typical = np.median(values) if len(values) else 0
     if 30_000 < typical < 70_000:
         steps = np.diff(np.unique(values))
-        if len(steps) > 1 and np.median(steps) < 5e-4 and np.ptp(values) < 30:
+        if len(steps) > 1 and np.median(steps) < 5e-4 and np.ptp(values) < 2:
             cause = "which looks like a spreadsheet's day number; write dates or seconds"
             raise AmbiguousError(cells, numbers.is_not_null().arg_true()[0], cause)
     # As seconds, these would be thousands of years away.
@@ -93,7 +94,8 @@ def _only(values: pl.Series, keep: pl.Series) -> pl.Series:
 
 
 def _stamps(cells: pl.Series) -> pl.Series:
-    parts = cells.str.strip_chars().str.extract_groups(_STAMP).struct.unnest()
+    texts = cells.str.strip_chars().str.replace(_COMPACT_STAMP, "$1-$2-$3 $4:$5:$6")
+    parts = texts.str.extract_groups(_STAMP).struct.unnest()
 
     def number(name: str) -> pl.Expr:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)

@@ -133,7 +133,7 @@ def _converted(
 
 
 def _as_texts(cells: pl.Series) -> pl.Series:
-    texts = cells.cast(pl.String).str.strip_chars()
+    texts = cells.cast(pl.String).str.strip_chars("\0").str.strip_chars()
     if texts.str.starts_with("'").any():
         texts = texts.str.replace(f"^'({_FORMULA_START})", "$1")
     return texts.replace("", None) if (texts == "").any() else texts

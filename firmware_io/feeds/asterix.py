@@ -53,9 +53,10 @@ _READERS: dict[int, tuple[Layout, Reader]] = {
 def is_asterix(data: bytes) -> bool:
     """Whether blocks line up from the start, or from soon after a damaged start."""
     octets = np.frombuffer(data, np.uint8)
+    is_text = b"\0" not in data[:4000]
     return len(data) > HEADER and any(
         blocks_follow(octets, at, len(data), 8 if at else BLOCKS_TO_RESYNC)
-        for at in range(max(1, min(len(data) - 200, 2000)))
+        for at in range(1 if is_text else max(1, min(len(data) - 200, 2000)))
     )
 
 

@@ -27,6 +27,7 @@ _EMITTERS[10], _EMITTERS[20:22] = Category.HELICOPTER, Category.VEHICLE
 _EMITTERS[22:25] = Category.FIXED
 _GROUND_BY_FLIGHT_STATUS = np.array([0, 1, 0, 1] + [UNKNOWN] * 4)
 _SURFACE_VEHICLE_ADDRESS = 2
+_EDGE_OF_GRID = 32767  # anything farther is reported as being here
 
 
 class Items:
@@ -111,7 +112,9 @@ def cat010(items: Items) -> tuple[Reports, Mask]:
     reports["t"] = items.measure("140", 24, SECOND)
     reports["sensor"] = _CAT010_SENSORS[descriptor >> 5]
     reports["latitude"], reports["longitude"] = items.pair("041", 4, 180 / 2**31)
-    reports["x"], reports["y"] = _first_known(items.pair("042", 2, 1), items.polar("040", 1))
+    metres = items.pair("042", 2, 1)
+    metres[:, (abs(metres) >= _EDGE_OF_GRID).any(axis=0)] = np.nan
+    reports["x"], reports["y"] = _first_known(metres, items.polar("040", 1))
     # The polar velocity comes first, because decoders disagree on the unit of I010/202.
     velocity = _first_known(items.polar("200", SPEED), items.pair("202", 2, 0.25))
     reports["vx"], reports["vy"] = velocity

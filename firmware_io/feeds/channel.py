@@ -11,12 +11,21 @@ from airfield.layout import Reference
 from firmware_io.feeds.asterix import AsterixDecoder
 from firmware_io.feeds.formats import recognise
 from firmware_io.feeds.receivers import Chunk, Receiver
-from firmware_io.feeds.reports import DAMAGED, Decoder, Piece, Reports, joined
+from firmware_io.feeds.reports import (
+    DAMAGED,
+    OUT_OF_RANGE,
+    UNPROVED,
+    Decoder,
+    Piece,
+    Reports,
+    joined,
+)
 from firmware_io.feeds.screening import tidied
 from firmware_io.feeds.sources import general_entries, station_name
 
 LONGEST_FRAME = 65_536
 FAULT_LINGERS = 10.0
+ELSEWHERE_AFTER = 1000
 RECOGNISE_AGAIN_SECONDS = 2.0
 CHUNKS_TO_RECOGNISE = 8
 MOST_DAMAGED_SHARE, FEWEST_DAMAGED = 0.5, 20
@@ -29,24 +38,26 @@ class Channel:
         self.feed, self.receiver = feed, Receiver(feed)
         self.entries = [feed, *general_entries(feeds)]
         self.skipped: Counter[str] = Counter()
+        self.has_been_near = False
         self._reference, self._all_feeds = reference, feeds
         self._decoder: Decoder | None = None
         self._unfinished = b""
-        self._started: float | None = None
+        self._started = inf
         self._last_bytes = self._last_record = -inf
         self._recent = np.zeros(2)  # good and damaged records, fading
         self._complaints: dict[str, tuple[float, str]] = {}
 
-    def complain(self, topic: str, reason: str, now: float) -> None:
+    def _complain(self, topic: str, reason: str, now: float) -> None:
         """Raise a fault, which lasts a while."""
         self._complaints[topic] = now, reason
 
     def take(self, now: float, monotonic: float) -> Reports:
         """Decode what has come."""
+        self._started = min(self._started, now)
         chunks, lost = self.receiver.drain()
         if lost:
             self.skipped["overflow"] += lost
-            self.complain("overflow", "more arrives than can be read; some is lost", now)
+            self._complain("overflow", "more arrives than can be read; some is lost", now)
         if not chunks:
             return joined([])
         if any(chunk.data for chunk in chunks):
@@ -60,11 +71,11 @@ class Channel:
         if decoder.records:
             self._last_record = pieces[-1].arrived
         if decoder.complaint:
-            self.complain("decoder", decoder.complaint, now)
+            self._complain("decoder", decoder.complaint, now)
         self._recent += decoder.records, decoder.skipped[DAMAGED]
         self._recent *= min(1, 10 * FEWEST_DAMAGED / max(1, self._recent.sum()))
         if self._recent[1] > max(FEWEST_DAMAGED, MOST_DAMAGED_SHARE * self._recent.sum()):
-            self.complain("damage", "most of its records are damaged", now)
+            self._complain("damage", "most of its records are damaged", now)
         self.skipped += decoder.skipped
         decoder.records, decoder.skipped = 0, Counter()
         return tidied(reports, self.skipped, self._all_feeds)
@@ -91,10 +102,12 @@ class Channel:
 
     def faults(self, now: float) -> list[str]:
         """What is wrong now."""
-        if self._started is None:
-            self._started = now
+        self._started = min(self._started, now)
         silence = self.feed.silence
         reasons = [text for when, text in self._complaints.values() if now - when < FAULT_LINGERS]
+        far = self.skipped[OUT_OF_RANGE] + self.skipped[UNPROVED]
+        if far >= ELSEWHERE_AFTER and not self.has_been_near:
+            reasons.append("all that it reports is far away; is the site's reference right?")
         if self.receiver.trouble:
             return [self.receiver.trouble, *reasons]
         if now - max(self._last_record, self._started) > silence:

@@ -25,6 +25,7 @@ from firmware_io.feeds.reports import (
     JUMP,
     OUT_OF_RANGE,
     REPEAT,
+    UNPROVED,
     Clock,
     Decoder,
     Piece,
@@ -100,16 +101,14 @@ def _decoders(
     path: Path, reference: Reference, feeds: Sequence[Feed], skipped: Counter[str]
 ) -> list[tuple[Decoder, list[Piece]]]:
     data = file_bytes(path)
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
     if is_capture(data):
-        flows = [
-            (decoder, flow)
-            for flow in udp_flows(data, skipped)
-            if (
-                decoder := next(
-                    filter(None, (recognise(p.data, reference, feeds) for p in flow[:5])), None
-                )
-            )
-        ]
+        flows = []
+        for flow in udp_flows(data, skipped):
+            guesses = (recognise(piece.data, reference, feeds) for piece in flow[:5])
+            if found := next(filter(None, guesses), None):
+                flows.append((found, flow))
         if not flows:
             raise InputError(f"{path}: the capture holds no surveillance feed over UDP")
         return flows
@@ -117,8 +116,6 @@ def _decoders(
     if not decoder and (columns := table_kind(data)):
         decoder = TableDecoder(columns, str(path))
     if not decoder:
-        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-            raise InputError(f"{path}: not UTF-8 text; save it as UTF-8")
         raise InputError(f"{path}: {f'not {FORMATS}' if data else 'the file is empty'}")
     return [(decoder, [Piece(data)])]
 
@@ -188,7 +185,7 @@ def _shortfall(file: _File) -> str:
         return ""
     skipped = sum((source.skipped for source in file.sources), Counter[str]())
     causes = ", ".join(f"{count:,} {cause}" for cause, count in skipped.most_common())
-    is_elsewhere = skipped[OUT_OF_RANGE] or skipped["unproved position"]
+    is_elsewhere = skipped[OUT_OF_RANGE] or skipped[UNPROVED]
     hint = "; is the site's reference right?" if is_elsewhere else ""
     return f"{file.path} gives no positions" + (f" ({causes}){hint}" if causes else "")
 

@@ -26,7 +26,6 @@ CLOCK_SAMPLES = 15
 OLDEST = 60.0  # readsb keeps a position this long
 COMPARED_SECONDS, MOST_COMPARED = 5.0, 50_000
 SURVEY_EVERY, SURVEYED_SECONDS, MOST_SURVEYED = 15.0, 300.0, 30_000
-ELSEWHERE_AFTER = 200
 
 
 @dataclass
@@ -41,7 +40,6 @@ class _Source:
     objection: str = ""  # while it stands, positions that depend on the origin are withheld
     heard: float = -inf
     clock_error: float = 0.0
-    far_in_a_row: int = 0
     delays: deque[float] = field(default_factory=lambda: deque(maxlen=CLOCK_SAMPLES))
     fresh: list[Reports] = field(default_factory=list)
     history: Reports = field(default_factory=lambda: joined([]))
@@ -134,7 +132,7 @@ class LiveFeeds:
         if source.objection:
             reports = without(reports, is_relative, skipped, NO_ORIGIN)
         near = screening.in_range(reports, skipped)
-        source.far_in_a_row = 0 if len(near) else source.far_in_a_row + len(reports)
+        source.channel.has_been_near |= len(near) > 0
         return near
 
     def _screened(self, reports: Reports, now: float) -> Reports:
@@ -163,7 +161,8 @@ class LiveFeeds:
             if not len(own):
                 continue
             peers = [s.history for s in sources if s is not source and not s.objection]
-            if not (found := survey(own, in_degrees) or survey(own, joined(peers))):
+            found = survey(own, in_degrees) or survey(own, joined(peers))
+            if not found:
                 continue
             entry = source.station.site_entry(found.corrected(source.origin))
             if not source.has_origin:
@@ -196,6 +195,4 @@ def _faults_of(source: _Source) -> list[str]:
     if source.clock_error:
         way = "behind" if source.clock_error > 0 else "ahead of"
         reasons.append(f"is {abs(source.clock_error):.0f} s {way} this computer's clock")
-    if source.far_in_a_row >= ELSEWHERE_AFTER and source.station.asterix in (10, 20):
-        reasons.append("reports nothing near the site's reference point")
     return [f"{source.station} {reason}" for reason in reasons]

@@ -5,6 +5,7 @@ taken to be the airport's. Even and odd squitters use different zones, so when o
 that assumption is proved; until then only positions at the airport itself are believed.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import cos, hypot, inf, isnan, nan, radians
@@ -23,6 +24,7 @@ from firmware_io.feeds.reports import (
     JUMP,
     METRES_A_DEGREE,
     NOT_ICAO,
+    UNPROVED,
     Clock,
     Decoder,
     Piece,
@@ -36,15 +38,17 @@ from firmware_io.feeds.reports import (
 from firmware_io.feeds.screening import FASTEST, FASTEST_ON_GROUND, JUMP_SLACK
 
 AT_THE_AIRPORT = 10_000.0
+WRONG_ZONE_MISMATCH = 60_000.0  # a pair further apart holds one wild fix instead
 PAIR_SECONDS = 10.0
 TRUST_SECONDS = 30.0
 VELOCITY_SECONDS = 3.0
 POSITION_INTERVAL = 0.5
 MOST_TRANSPONDERS = 20_000
 
-_SQUITTERS = ("88", "97")  # the first byte of DF17 and DF18
+# First bytes: DF17, and the kinds of DF18 that are laid out like it.
+_SQUITTERS = {f"{byte:x}" for byte in (*range(0x88, 0x93), 0x95, 0x96)}
 _MADE_UP_ADDRESS = ("91", "95")
-_FROM_THE_GROUND = ("92", "93", "95")  # TIS-B: a ground system's track, not the aircraft's fix
+_FROM_THE_GROUND = ("92", "95")  # TIS-B: a ground system's track, not the aircraft's fix
 
 
 class Fix(NamedTuple):
@@ -66,6 +70,7 @@ class Transponder:
     by_parity: dict[str, Fix] = field(default_factory=dict)
     proved: Fix = field(default_factory=Fix)
     doubted: float = -inf
+    on_credit: deque[float] = field(default_factory=lambda: deque(maxlen=20))  # times of fixes
 
 
 def recall(transponders: dict[int, Transponder], address: int) -> Transponder:
@@ -83,6 +88,7 @@ class AvrDecoder(Decoder):
         super().__init__()
         self._reference = (reference.latitude, reference.longitude)
         self._transponders: dict[int, Transponder] = {}
+        self._withdrawn: set[tuple[int, float]] = set()
         self._made_up_time = 0.0
         self._heard_this_interval: set[int] = set()
 
@@ -102,11 +108,14 @@ class AvrDecoder(Decoder):
             for frame, t in zip(frames, times, strict=True):
                 if report := self._take(frame, t):
                     rows.append(report)
-        return as_reports(rows)
+        kept = [row for row in rows if (row.address, row.t) not in self._withdrawn]
+        self.skip(UNPROVED, len(rows) - len(kept))
+        self._withdrawn.clear()
+        return as_reports(kept)
 
     def _take(self, frame: Frame, t: float) -> Report | None:
         start = frame.text[:2]
-        if frame.text and not (len(frame.text) == 28 and _SQUITTERS[0] <= start <= _SQUITTERS[1]):
+        if frame.text and not (len(frame.text) == 28 and start in _SQUITTERS):
             self.records += 1
             return None
         message = _parsed(frame.text, self._reference)
@@ -123,7 +132,7 @@ class AvrDecoder(Decoder):
             self.skip(BAD_TIME)
             return None
         _remember(state, message, t, int(frame.text[8:10], 16))
-        if not has_position or not self._is_believed(state, message, t):
+        if not has_position or not self._is_believed(address, message, t):
             return None
         is_fresh = abs(t - state.velocity_time) <= VELOCITY_SECONDS
         is_barometric = message.get("source") == "barometric"
@@ -151,7 +160,8 @@ class AvrDecoder(Decoder):
             self._heard_this_interval.add(address)
         return self._made_up_time
 
-    def _is_believed(self, state: Transponder, message: dict[str, Any], t: float) -> bool:
+    def _is_believed(self, address: int, message: dict[str, Any], t: float) -> bool:
+        state = self._transponders[address]
         latitude, longitude = self._reference
         east = ((message["longitude"] - longitude + 180) % 360 - 180) * cos(radians(latitude))
         fix = Fix(t, east * METRES_A_DEGREE, (message["latitude"] - latitude) * METRES_A_DEGREE)
@@ -167,13 +177,17 @@ class AvrDecoder(Decoder):
         is_trusted = abs(t - state.proved.t) <= TRUST_SECONDS
         if (is_paired and agrees(other)) or (is_trusted and agrees(state.proved)):
             state.proved, state.doubted = fix, -inf
+            state.on_credit.clear()
             return True
         if is_paired:
             state.doubted = t
+            if hypot(fix.x - other.x, fix.y - other.y) < WRONG_ZONE_MISMATCH:
+                self._withdrawn |= {(address, when) for when in state.on_credit}
         is_doubted = is_trusted or abs(t - state.doubted) <= 10 * TRUST_SECONDS
         if not is_doubted and hypot(fix.x, fix.y) <= AT_THE_AIRPORT:
+            state.on_credit.append(t)
             return True
-        self.skip(JUMP if is_trusted else "unproved position")
+        self.skip(JUMP if is_trusted else UNPROVED)
         return False
 
 
@@ -191,7 +205,8 @@ class BeastDecoder(AvrDecoder):
 
 def _parsed(text: str, reference: tuple[float, float]) -> dict[str, Any]:
     """A squitter's fields; empty if its parity is wrong."""
-    return dict(rs1090.decode(text, reference=reference) or {}) if text else {}
+    is_intact = text and framing.is_intact(text)
+    return dict(rs1090.decode(text, reference=reference) or {}) if is_intact else {}
 
 
 def _number(message: dict[str, Any], key: str) -> float:

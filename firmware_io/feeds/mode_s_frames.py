@@ -12,6 +12,7 @@ from firmware_io.feeds.reports import Clock, Floats
 COUNTS_A_SECOND = 12e6
 MULTILATERATED = 0xFF004D4C4154  # mlat-client's mark, in place of a count
 
+_GENERATOR = 0x1FFF409
 # 0x1A, a type, a count of 6 bytes, a signal level, and 2, 7 or 14 bytes. Any 0x1A is doubled.
 _BYTE = rb"(?:[^\x1a]|\x1a\x1a)"
 _BEAST = re.compile(rb"\x1a(?:1%b{9}|2%b{14}|3%b{21}|4%b{21})" % ((_BYTE,) * 4))
@@ -31,6 +32,24 @@ class Frame(NamedTuple):
     text: str
     time: float = nan
     ticks: int = 0
+
+
+def _remainder(byte: int) -> int:
+    remainder = byte << 16
+    for _ in range(8):
+        remainder = remainder << 1 ^ (_GENERATOR if remainder & 0x800000 else 0)
+    return remainder
+
+
+_REMAINDERS = [_remainder(byte) for byte in range(256)]
+
+
+def is_intact(text: str) -> bool:
+    """Whether a squitter's parity holds. rs1090 checks that of DF17, but not that of DF18."""
+    remainder = 0
+    for byte in bytes.fromhex(text):
+        remainder = (remainder << 8 & 0xFFFFFF) ^ _REMAINDERS[remainder >> 16 ^ byte]
+    return remainder == 0
 
 
 def is_beast(data: bytes) -> bool:

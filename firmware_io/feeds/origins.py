@@ -76,7 +76,8 @@ def _place(
         source.reports = without(source.reports, is_relative(raw), source.skipped, NO_ORIGIN)
         return (
             f"{source.name} is left out: its records do not hold its origin, and too little "
-            f"traffic from other sensors matches to find it. Add under feeds: {station.site_entry()}"
+            "traffic from other sensors matches to find it. "
+            f"Add under feeds: {station.site_entry()}"
         )
     if found and is_claimed and found.metres > TOLERANCE and group is unproved:
         raise InputError(

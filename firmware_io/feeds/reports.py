@@ -20,6 +20,7 @@ NO_POSITION = "no position"
 OUT_OF_RANGE = "out of range"
 BAD_TIME = "bad time"
 JUMP = "jump"
+UNPROVED = "unproved position"
 REPEAT = "repeat"
 
 Floats = NDArray[np.float64]

@@ -88,12 +88,15 @@ def repeats_and_jumps(reports: Reports) -> tuple[Mask, Mask]:
     order = np.lexsort((reports["t"], keys))
     keys, t, x, y = keys[order], reports["t"][order], reports["x"][order], reports["y"][order]
     speed = np.where(reports["on_ground"][order] == 1, FASTEST_ON_GROUND, FASTEST)
+    second = np.floor(t)
     is_repeat, has_past, is_reachable = np.zeros((3, len(order)), bool)
     for back in range(1, COMPARED_REPORTS + 1):
         same = keys[back:] == keys[:-back]
         seconds = t[back:] - t[:-back]
         metres = np.hypot(x[back:] - x[:-back], y[back:] - y[:-back])
-        is_repeat[back:] |= same & (seconds < REPEAT_SECONDS) & (metres < REPEAT_METRES)
+        twins = same & (seconds < REPEAT_SECONDS) & (metres < REPEAT_METRES)
+        twins &= second[back:] == second[:-back]  # or a fast feed's standing object would vanish
+        is_repeat[np.maximum(order[back:], order[:-back])[twins]] = True
         reach = JUMP_SLACK + np.maximum(speed[back:], speed[:-back]) * seconds
         is_reachable[back:] |= same & (metres <= reach)
         has_past[back:] |= same
@@ -103,4 +106,4 @@ def repeats_and_jumps(reports: Reports) -> tuple[Mask, Mask]:
     is_one_object = (reports["address"] != UNKNOWN) | (
         (reports["sensor"] == Sensor.ADSB) & (reports["local_track"] != UNKNOWN)
     )
-    return is_repeat[unsorted], (has_past & ~is_reachable)[unsorted] & is_one_object
+    return is_repeat, (has_past & ~is_reachable)[unsorted] & is_one_object
