@@ -14,7 +14,7 @@ from airfield.names import RunwayName
 STANDARD_HOLD_DISTANCES = ((0, 30.0), (800, 40.0), (1200, 75.0), (1800, 75.0))
 
 Elevation = Annotated[float, Field(ge=-500, le=5000)]
-Distance = Annotated[float, Field(ge=0)]
+Distance = Annotated[float, Field(ge=0, le=10_000)]
 
 
 def standard_hold_distance(length: float) -> float:
@@ -34,7 +34,8 @@ class Runway(Section):
     """A strip of pavement. For the name `09/27`, every pair lists the 09 end first.
 
     `displaced` is the distance from each end to its landing threshold, `elevations` are above sea
-    level, and `hold_distance` is from the centreline; left out, it is the standard one.
+    level, `hold_distance` is from the centreline, and `end_areas` is how far protection reaches
+    past each end. Left out, the last two are the standard ones.
     """
 
     name: RunwayName
@@ -44,6 +45,7 @@ class Runway(Section):
     elevations: tuple[Elevation, Elevation] | None = None
     closed: bool = False
     hold_distance: float = Field(default=0, gt=0, le=500)
+    end_areas: tuple[Distance, Distance] | None = None
     protected_area: Polygon | None = None
     low_visibility_area: Polygon | None = None
 
@@ -127,3 +129,9 @@ class HoldLine(Section):
         if self.line[0] == self.line[1]:
             raise PlacedError(("line",), "the two ends are the same point")
         return self
+
+    @property
+    def middle(self) -> Point:
+        """Halfway along the painted line."""
+        (x0, y0), (x1, y1) = self.line
+        return (x0 + x1) / 2, (y0 + y1) / 2

@@ -25,22 +25,27 @@ HALF_TAXIWAY = 22.0
 WAITING_BAY = 60.0
 
 
-def _ends(runway: Runway) -> tuple[float, float]:
-    """How far the strip, and the safety area, reach past each end."""
-    if runway.length < SHORT_RUNWAY:
-        return SHORT_RUNWAY_END, SHORT_RUNWAY_END
-    return STRIP_END, END_LENGTH
+def end_lengths(runway: Runway) -> tuple[float, float]:
+    """How far the area reaches past each end."""
+    standard = SHORT_RUNWAY_END if runway.length < SHORT_RUNWAY else END_LENGTH
+    return runway.end_areas or (standard, standard)
+
+
+def _corner(runway: Runway, side: float, end: float) -> list[Point]:
+    """One corner of the outline from the outside in, as (past the end, from the centreline)."""
+    if end <= STRIP_END or side <= runway.width:
+        return [(end, side)]
+    return [(end, runway.width), (STRIP_END, runway.width), (STRIP_END, side)]
 
 
 def _strip(runway: Runway, left: float, right: float) -> shapely.Polygon:
-    strip_end, end = _ends(runway)
-    far = runway.length
+    first, last = end_lengths(runway)
     outline: list[Point] = []
     for sign, side in ((1, left), (-1, right)):
-        narrow = min(runway.width, side)
-        edge = [(-end, narrow), (-strip_end, narrow), (-strip_end, side)]
-        edge = edge if end > strip_end and narrow < side else [(-end, side)]
-        edge += [(far - along, across) for along, across in reversed(edge)]
+        edge = [(-past, across) for past, across in _corner(runway, side, first)]
+        edge += [
+            (runway.length + past, across) for past, across in _corner(runway, side, last)[::-1]
+        ]
         outline += [runway.point_at(along, sign * across) for along, across in edge[::sign]]
     return shapely.Polygon(outline)
 
@@ -51,14 +56,9 @@ def cleared_ground(runway: Runway) -> shapely.Polygon:
     return _strip(runway, side, side)
 
 
-def _middle(line: HoldLine) -> Point:
-    (x0, y0), (x1, y1) = line.line
-    return (x0 + x1) / 2, (y0 + y1) / 2
-
-
 def usual_distance(runway: Runway, lines: Sequence[HoldLine]) -> float:
     """How far from the centreline most of these lines stand, else the runway's `hold_distance`."""
-    distances = [abs(runway.offsets(_middle(line))[1]) for line in lines]
+    distances = [abs(runway.offsets(line.middle)[1]) for line in lines]
     usual = [distance for distance in distances if runway.width / 2 < distance <= WIDEST_STRIP]
     return statistics.median_low(usual) if usual else runway.hold_distance
 
@@ -67,8 +67,8 @@ def _routes(runway: Runway, line: HoldLine) -> list[shapely.LineString]:
     """The ways from a line to its runway: straight there, unless the file says otherwise."""
     if line.routes:
         return [shapely.LineString(route) for route in line.routes]
-    along = min(max(runway.offsets(_middle(line))[0], 0), runway.length)
-    return [shapely.LineString([_middle(line), runway.point_at(along)])]
+    along = min(max(runway.offsets(line.middle)[0], 0), runway.length)
+    return [shapely.LineString([line.middle, runway.point_at(along)])]
 
 
 def _waiting_bay(line: HoldLine, route: shapely.LineString, depth: float) -> shapely.Polygon:
@@ -95,11 +95,9 @@ def _up_to(lines: Sequence[HoldLine], runway: Runway, strip: shapely.Polygon) ->
         inset = strip.exterior.distance(painted.centroid) * strip.contains(painted.centroid)
         bays.append(_waiting_bay(line, routes[0], WAITING_BAY + 2 * inset))
         lanes += [route.buffer(HALF_TAXIWAY, quad_segs=2) for route in routes]
-        lanes.append(
-            shapely.MultiLineString([painted, *routes[:1]]).convex_hull
-            if not line.routes
-            else painted.buffer(HALF_TAXIWAY, cap_style="flat")
-        )
+        lanes.append(painted.buffer(HALF_TAXIWAY, cap_style="flat"))
+        if not line.routes:
+            lanes.append(shapely.MultiLineString([painted, routes[0]]).convex_hull)
         # A neighbour's bay must not cut this taxiway.
         centres += [route.buffer(SHOULDER, cap_style="flat") - bays[-1] for route in routes]
     area = shapely.union_all([strip, *lanes]) - shapely.union_all(bays)
@@ -114,7 +112,7 @@ def _one_piece(area: shapely.Geometry, runway: Runway) -> shapely.Polygon:
 def _everyday_area(runway: Runway, lines: Sequence[HoldLine]) -> shapely.Polygon:
     if runway.protected_area:
         return shapely.Polygon(runway.protected_area)
-    left = [line for line in lines if runway.offsets(_middle(line))[1] > 0]
+    left = [line for line in lines if runway.offsets(line.middle)[1] > 0]
     right = [line for line in lines if line not in left]
     strip = _strip(runway, usual_distance(runway, left), usual_distance(runway, right))
     return _one_piece(_up_to(lines, runway, strip), runway) if lines else strip

@@ -1,8 +1,8 @@
 """What ground each camera watches, and what no camera does."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
 import shapely
 
 from airfield.equipment import Camera
@@ -81,23 +81,19 @@ def camera_coverage(camera: Camera) -> CameraCoverage:
 def _entrances(
     site: Site, runway: Runway, area: shapely.Polygon, watched: shapely.Geometry
 ) -> list[Entrance]:
-    lines = [(line.name, shapely.LineString(line.line)) for line in hold_lines_of(site, runway)]
     places = [
+        (line.name, shapely.Point(start))
+        for line in hold_lines_of(site, runway)
+        for start in [route[0] for route in line.routes] or [line.middle]
+    ]
+    places += [
         (taxiway.name, shapely.Point(crossing))
         for taxiway in site.taxiways
         for crossing in shapely.get_coordinates(area.exterior & shapely.LineString(taxiway.path))
     ]
-    places += [
-        (name, line.centroid)
-        for name, line in lines
-        if all(line.distance(spot) > 1 for _, spot in places)
-    ]
     entrances: list[Entrance] = []
     for name, spot in places:
-        if all(
-            np.hypot(*np.subtract(e.position, (spot.x, spot.y))) > SAME_ENTRANCE for e in entrances
-        ):
-            name = next((sign for sign, line in lines if sign and line.distance(spot) < 1), name)
+        if all(math.dist(e.position, (spot.x, spot.y)) > SAME_ENTRANCE for e in entrances):
             is_watched = watched.intersects(spot.buffer(SAME_ENTRANCE / 3) & area)
             entrances.append(Entrance(name, (spot.x, spot.y), is_watched))
     return sorted(entrances, key=lambda entrance: runway.offsets(entrance.position))

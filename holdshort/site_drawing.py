@@ -20,6 +20,7 @@ from calibration.coverage import CameraCoverage, RunwayCoverage
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 AMBER, RED, BLUE, GREEN, PURPLE = "#e69f00", "#d55e00", "#0072b2", "#009e73", "#cc79a7"
 PAVEMENT, FAINT = "#333333", "#aaaaaa"
+LABEL_BOX = {"fc": (1, 1, 1, 0.8), "lw": 0, "pad": 1}
 LONGER_SIDE_INCHES, DOTS_PER_INCH = 15.0, 130
 
 
@@ -76,7 +77,7 @@ def draw_airport(axes: Axes, site: Site) -> None:
         clear = min(230, runway.length / 4)
         for name, along in zip(runway.end_names, (-clear, runway.length + clear), strict=True):
             colour = FAINT if runway.closed else PAVEMENT
-            _write(axes, name, runway.point_at(along), color=colour, weight="bold")
+            _write(axes, name, runway.point_at(along), color=colour, weight="bold", bbox=LABEL_BOX)
             axes.update_datalim([runway.point_at(along)])
     axes.set_aspect("equal")
     axes.autoscale_view()

@@ -11,12 +11,13 @@ from pydantic import ValidationError
 from airfield.documents import dotted
 from airfield.errors import InputError
 from airfield.geodesy import LocalFrame
-from airfield.importing.holds import find_hold_lines, hold_distance, rounded
+from airfield.importing.fitting import fit_protection
+from airfield.importing.holds import find_hold_lines, rounded
 from airfield.importing.maps import Degrees, Feature, Map
 from airfield.importing.ourairports import Listing
 from airfield.importing.runways import Candidate, match_runways
 from airfield.importing.strips import Axis, Points, join_strips
-from airfield.layout import Reference, Runway
+from airfield.layout import Reference
 from airfield.site import Site
 
 # Metres from the listed runways. What lies farther belongs to another airfield.
@@ -161,12 +162,14 @@ def _assemble(icao: str, listings: list[Listing], features: list[Feature]) -> Im
     taxiways = _taxiways(placed)
     paths = [path for _, path in taxiways]
     lines = find_hold_lines(placed["holding_position"], paths, found)
-    runways: list[Runway] = []
-    for runway in found:
-        distance = hold_distance(runway, lines, paths)
-        runways.append(runway.model_copy(update={"hold_distance": distance}))
+    runways = [fit_protection(runway, lines, paths) for runway in found]
+    for runway in runways:
+        if runway.end_areas:
+            notes.append(f"runway {runway.name} has an end area cut short for a passing taxiway")
         if not runway.closed and all(line.runway != runway.name for line in lines):
-            notes.append(f"runway {runway.name} has no hold lines; {distance:g} m is assumed")
+            notes.append(
+                f"runway {runway.name} has no hold lines; {runway.hold_distance:g} m is assumed"
+            )
     if unused := len(placed["holding_position"]) - len(lines):
         notes.append(f"{unused} holding positions are left out: intermediate, or far from a runway")
     if elevation is None:

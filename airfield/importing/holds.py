@@ -7,17 +7,18 @@ import numpy as np
 import shapely
 
 from airfield.importing.maps import Feature
-from airfield.importing.routes import Route, TaxiNetwork
-from airfield.importing.strips import Points
+from airfield.importing.routes import BROKEN_LINE, Route, TaxiNetwork
+from airfield.importing.strips import Axis, Points
 from airfield.layout import HoldLine, Runway
-from airfield.protection import END_LENGTH, WIDEST_STRIP, usual_distance
+from airfield.protection import END_LENGTH, WIDEST_STRIP
 
 HALF_LINE = 15.0
-# Metres from the centreline. Farther out, a position sequences traffic or guards an approach.
+# Metres from the centreline. A line beyond the first counts only in low visibility, or aircraft
+# that have long vacated would occupy the runway. Beyond the second it only sequences traffic.
 FARTHEST_LINE, FARTHEST_LOW_VISIBILITY_LINE = 165.0, 300.0
 SHALLOWEST_ENTRY = math.sin(math.radians(15))
-IN_SERIES = 10.0
-PARALLEL_SHARE, PARALLEL_CLEARANCE = 0.25, 15.0
+IN_SERIES = 5.0
+ROUTE_TOLERANCE = 2.0
 
 
 @dataclass
@@ -32,14 +33,43 @@ class _Guard:
         return self.feature.tag("holding_position:type")
 
     @property
-    def distance(self) -> float:
-        return abs(self.runway.offsets(self.line.centroid.coords[0][:2])[1])  # type: ignore[arg-type]
+    def offsets(self) -> tuple[float, float]:
+        return self.runway.offsets((self.line.centroid.x, self.line.centroid.y))
 
-    def stands_behind(self, other: "_Guard") -> bool:
+    @property
+    def distance(self) -> float:
+        return abs(self.offsets[1])
+
+    @property
+    def is_for_every_day(self) -> bool:
+        return self.kind != "ils" and self.distance <= FARTHEST_LINE
+
+    def passes(self, route: Route, other: "_Guard") -> bool:
         return (
             other.runway is self.runway
+            and route.path.intersects(other.line)
             and other.line.distance(self.line) > IN_SERIES
-            and any(route.path.intersects(other.line) for route in self.routes[:1])
+        )
+
+    def stands_behind(self, other: "_Guard") -> bool:
+        return bool(self.routes) and self.passes(self.routes[0], other)
+
+    def hold_line(self, everyday: list["_Guard"]) -> HoldLine:
+        low_visibility = not self.is_for_every_day or any(map(self.stands_behind, everyday))
+        # A way that meets a neighbour's line has left the protected side.
+        routes = [
+            route
+            for route in self.routes
+            if low_visibility or not any(self.passes(route, other) for other in everyday)
+        ]
+        return HoldLine.model_validate(
+            {
+                "name": self.feature.name,
+                "runway": self.runway.name,
+                "line": rounded(self.line, 0),
+                "low_visibility": low_visibility,
+                "routes": [rounded(route.path, ROUTE_TOLERANCE) for route in routes],
+            }
         )
 
 
@@ -64,10 +94,13 @@ def _nearest(runways: list[Runway], spot: shapely.Point) -> Runway:
 
 
 def _crossings(line: shapely.LineString, taxiways: shapely.STRtree) -> list[Points]:
-    crossed = taxiways.geometries[taxiways.query(line, "intersects")]
+    near = taxiways.geometries[taxiways.query(line, "dwithin", BROKEN_LINE)]
+    # The taxiways that truly cross come first, then those that break off at the paint.
+    gaps = sorted(shapely.shortest_line(line, near), key=lambda gap: gap.length)
     spots: list[Points] = []
-    for spot in shapely.get_coordinates(shapely.intersection(crossed, line)):
-        if all(math.dist(spot, other) > HALF_LINE for other in spots):
+    for spot in shapely.get_coordinates(gaps)[::2]:
+        is_past_the_end = line.boundary.distance(shapely.Point(spot)) < 1
+        if not is_past_the_end and all(math.dist(spot, other) > HALF_LINE for other in spots):
             spots.append(spot)
     return spots or list(shapely.get_coordinates(line.centroid))
 
@@ -76,18 +109,42 @@ def _guards_its_runway(guard: _Guard) -> bool:
     if guard.distance <= guard.runway.width / 2:
         return False
     if not guard.routes:
-        along, _ = guard.runway.offsets((guard.line.centroid.x, guard.line.centroid.y))
-        is_alongside = -END_LENGTH <= along <= guard.runway.length + END_LENGTH
+        is_alongside = -END_LENGTH <= guard.offsets[0] <= guard.runway.length + END_LENGTH
         return is_alongside and guard.distance <= WIDEST_STRIP and _faces_runway(guard)
-    if guard.kind == "ils":
+    if guard.kind in ("ils", "runway"):
         return guard.distance <= FARTHEST_LOW_VISIBILITY_LINE
-    return guard.distance <= FARTHEST_LINE and (guard.kind == "runway" or _faces_runway(guard))
+    return guard.distance <= FARTHEST_LINE and _faces_runway(guard)
 
 
 def _faces_runway(guard: _Guard) -> bool:
     """False for a line across a parallel taxiway, which is an intermediate position."""
     first, last = shapely.get_coordinates(guard.line)
     return bool(abs((last - first) @ guard.runway.direction) > SHALLOWEST_ENTRY * guard.line.length)
+
+
+def _possible_guards(
+    feature: Feature, line: shapely.LineString, routes: list[Route], runways: list[Runway]
+) -> list[_Guard]:
+    """The runways that a position could be guarding, the soonest reached first."""
+    routes = sorted(routes, key=lambda route: route.path.length)
+    reached = dict.fromkeys(route.runway for route in routes) or [_nearest(runways, line.centroid)]
+    guards = [
+        _Guard(feature, line, runway, [route for route in routes if route.runway is runway])
+        for runway in reached
+    ]
+    return [guard for guard in guards if _guards_its_runway(guard)]
+
+
+def _choose(choices: list[list[_Guard]]) -> list[_Guard]:
+    """Between runways, a line guards the one that has no other line of its kind on the way."""
+    soonest = [guards[0] for guards in choices]
+
+    def is_first_of_its_kind(guard: _Guard) -> bool:
+        is_ils = guard.kind == "ils"
+        rivals = [other for other in soonest if (other.kind == "ils") == is_ils]
+        return (is_ils or guard.is_for_every_day) and not any(map(guard.stands_behind, rivals))
+
+    return [next(filter(is_first_of_its_kind, guards), guards[0]) for guards in choices]
 
 
 def rounded(line: shapely.Geometry, tolerance: float) -> list[list[float]]:
@@ -106,50 +163,17 @@ def find_hold_lines(
     """The positions that guard a runway, each given to the one that its taxiway reaches first."""
     tree = shapely.STRtree(taxiways)
     network = TaxiNetwork(taxiways, runways) if taxiways else None
-    guards = []
+    choices = []
     for feature, points in positions:
-        if feature.tag("holding_position:type") == "intermediate":
+        paint = Axis(_painted_line(points, tree, runways))
+        if feature.tag("holding_position:type") == "intermediate" or paint.length < 1:
             continue
-        line = shapely.LineString(_painted_line(points, tree, runways))
-        routes = [r for at in _crossings(line, tree) for r in network.routes(at)] if network else []
-        routes.sort(key=lambda route: route.path.length)
-        runway = routes[0].runway if routes else _nearest(runways, line.centroid)
-        guard = _Guard(feature, line, runway, [r for r in routes if r.runway is runway])
-        if line.length >= 1 and _guards_its_runway(guard):
-            guards.append(guard)
-    everyday = [guard for guard in guards if guard.kind != "ils"]
-    lines = [
-        HoldLine.model_validate(
-            {
-                "name": guard.feature.name,
-                "runway": guard.runway.name,
-                "line": rounded(guard.line, 0),
-                "low_visibility": guard.kind == "ils" or any(map(guard.stands_behind, everyday)),
-                "routes": [rounded(route.path, 2) for route in guard.routes],
-            }
-        )
-        for guard in guards
-    ]
+        line = shapely.LineString(paint.ends)
+        routes = []
+        for start in _crossings(line, tree) if len(points) > 1 else points:
+            routes += network.routes(start, paint.direction) if network else []
+        choices.append(_possible_guards(feature, line, routes, runways))
+    guards = _choose([possible for possible in choices if possible])
+    everyday = [guard for guard in guards if guard.is_for_every_day]
+    lines = [guard.hold_line(everyday) for guard in guards]
     return sorted(lines, key=lambda line: (line.runway, line.low_visibility, line.name, line.line))
-
-
-def _parallel_taxiway(runway: Runway, taxiways: list[shapely.LineString]) -> float:
-    """The distance within which taxiways run beside a good share of the runway, off its edge."""
-    points, line = shapely.get_coordinates(taxiways, return_index=True)
-    along, left = np.array(runway.offsets((points[:, 0], points[:, 1])))  # type: ignore[arg-type]
-    distance = abs(left[1:] + left[:-1]) / 2
-    beside = abs(np.diff(along.clip(0, runway.length))) * (np.diff(line) == 0)
-    beside *= (abs(np.diff(left)) < 0.05 * abs(np.diff(along))) & (distance > runway.width / 2 + 5)
-    order = np.argsort(distance)
-    enough = distance[order][np.cumsum(beside[order]) > PARALLEL_SHARE * runway.length]
-    return float(enough.min(initial=math.inf))
-
-
-def hold_distance(
-    runway: Runway, lines: list[HoldLine], taxiways: list[shapely.LineString]
-) -> float:
-    """As its own hold lines stand; else the standard, kept clear of a close parallel taxiway."""
-    own = [line for line in lines if line.runway == runway.name and not line.low_visibility]
-    distance = usual_distance(runway, own)
-    distance = min(distance, _parallel_taxiway(runway, taxiways) - PARALLEL_CLEARANCE)
-    return max(round(distance, 1), runway.width / 2)

@@ -17,8 +17,11 @@ STEP = 4.0
 JUNCTION, BROKEN_LINE = 2.5, 10.0
 NEIGHBOURS = 8
 LONGEST_ROUTE = 400.0
-LONGEST_DETOUR = 80.0
+LONGEST_DETOUR = 160.0
 SAME_ROUTE = 15.0
+SHARPEST_TURN = np.cos(np.radians(110))
+SIDEWAYS = np.cos(np.radians(30))
+AWAY = np.sin(np.radians(12))
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,14 @@ class Route:
         """The unit vector of its first metres."""
         start, ahead = shapely.get_coordinates(shapely.line_interpolate_point(self.path, [0, 10]))
         return np.asarray((ahead - start) / np.linalg.norm(ahead - start))
+
+    @property
+    def turns_back(self) -> bool:
+        """Whether it sets off away from the runway, to find a quicker way in at a neighbour."""
+        east, north = self.runway.direction
+        x, y = shapely.get_coordinates(self.path)[0]
+        side = np.sign(self.runway.offsets((x, y))[1])
+        return bool(side * self.setting_off @ (-north, east) > AWAY)
 
 
 class TaxiNetwork:
@@ -59,8 +70,11 @@ class TaxiNetwork:
         lengths = np.linalg.norm(self._nodes[first] - self._nodes[second], axis=1) + 1e-3
         self._graph = coo_matrix((lengths, (first, second)), (count, count)).tocsr()
 
-    def routes(self, start: Points) -> list[Route]:
-        """The shortest way to a runway, then any that fork from it to the same one."""
+    def routes(self, start: Points, paint: Points) -> list[Route]:
+        """The shortest way to each runway within reach, and any that fork from it.
+
+        `paint` is the unit vector along the hold line on which `start` lies.
+        """
         gap, origin = self._tree.query(start)
         if gap > BROKEN_LINE or self._runway_at[origin] >= 0:
             return []
@@ -71,21 +85,30 @@ class TaxiNetwork:
         arrivals = arrivals[np.argsort(distances[arrivals])]
         routes: list[Route] = []
         for arrival in arrivals:
-            if distances[arrival] > distances[arrivals[0]] + LONGEST_DETOUR:
-                break
             steps = [arrival]
             while steps[-1] != origin:
                 steps.append(previous[steps[-1]])
             path = shapely.LineString([start, *self._nodes[steps[-2::-1]]])
             route = Route(self._runways[self._runway_at[arrival]], path)
-            if not routes or _is_fork(route, routes):
+            known = [other for other in routes if other.runway is route.runway]
+            if known and not _is_fork(route, known):
+                continue
+            is_sideways = abs(route.setting_off @ paint) > SIDEWAYS
+            if not (is_sideways or route.turns_back or _has_hairpin(path)):
                 routes.append(route)
         return routes
 
 
+def _has_hairpin(path: shapely.LineString) -> bool:
+    marks = shapely.line_interpolate_point(path, np.arange(0, path.length, BROKEN_LINE))
+    chords = np.diff(shapely.get_coordinates(marks), axis=0)
+    chords /= np.linalg.norm(chords, axis=1, keepdims=True) + 1e-9
+    return bool(((chords[2:] * chords[:-2]).sum(axis=1) < SHARPEST_TURN).any())
+
+
 def _is_fork(route: Route, known: list[Route]) -> bool:
     return (
-        route.runway is known[0].runway
+        route.path.length < known[0].path.length + LONGEST_DETOUR
         and route.setting_off @ known[0].setting_off > 0
         and not any(other.path.buffer(SAME_ROUTE).contains(route.path) for other in known)
     )
