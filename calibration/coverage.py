@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from airfield.equipment import Camera
 from airfield.layout import Runway
@@ -23,8 +24,8 @@ class CameraCoverage:
     """Ground in metres. Both areas are empty if `problem` says why the camera cannot be placed."""
 
     camera: Camera
-    view: shapely.Geometry
-    watched: shapely.Geometry
+    view: BaseGeometry
+    watched: BaseGeometry
     problem: str = ""
 
 
@@ -52,11 +53,11 @@ class RunwayCoverage:
         return max(1 - sum(gap.area for gap in self.gaps) / self.area.area, 0)
 
 
-def _on_ground(lens: PinholeCamera, pixels: shapely.Geometry) -> shapely.Geometry:
+def _on_ground(lens: PinholeCamera, pixels: BaseGeometry) -> BaseGeometry:
     """The ground within reach that shows in an area of the picture."""
     reach = min(lens.focal_length * CAR_LENGTH / FEWEST_PIXELS, FARTHEST_GROUND / 2)
     circle = shapely.Point(lens.pose.position).buffer(reach)
-    within_reach = shapely.multipoints(lens.project_area(circle.exterior.coords)).convex_hull
+    within_reach = shapely.MultiPoint(lens.project_area(circle.exterior.coords)).convex_hull
     seen = shapely.box(0, 0, lens.width, lens.height) & pixels & within_reach
     return shapely.transform(seen, lens.locate).buffer(0)
 
@@ -79,7 +80,7 @@ def camera_coverage(camera: Camera) -> CameraCoverage:
 
 
 def _entrances(
-    site: Site, runway: Runway, area: shapely.Polygon, watched: shapely.Geometry
+    site: Site, runway: Runway, area: shapely.Polygon, watched: BaseGeometry
 ) -> list[Entrance]:
     places = [
         (line.name, shapely.Point(start))

@@ -110,7 +110,7 @@ def site_picture(
     axes.set_title(site.name, parse_math=False)
     draw_airport(axes, site)
     draw_coverage(axes, cameras, runways)
-    sides = axes.dataLim.size
+    sides = np.array(axes.dataLim.size)
     figure.set_size_inches(*np.maximum(sides / sides.max() * LONGER_SIDE_INCHES, (10, 3)) + (0, 1))
     figure.legend(loc="outside lower center", ncols=6, frameon=False)
     picture = io.BytesIO()

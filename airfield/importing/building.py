@@ -81,9 +81,10 @@ def _own_features(icao: str, source: Map, listings: list[Listing]) -> list[Featu
         if not lines or len(lines[0]) < 2:
             return features
     frame = LocalFrame(Reference(latitude=lines[0][0][0], longitude=lines[0][0][1]))
-    airport = shapely.multipoints(np.vstack([_in_metres(frame, line) for line in lines]))
+    airport = shapely.MultiPoint(np.vstack([_in_metres(frame, line) for line in lines]))
     starts = np.reshape([feature.points[0] for feature in features], (-1, 2)).tolist()
-    distances = shapely.distance(airport.convex_hull, shapely.points(_in_metres(frame, starts)))
+    spots = shapely.points(_in_metres(frame, starts))
+    distances = np.asarray(shapely.distance(airport.convex_hull, spots))
     near = [
         feature
         for feature, distance in zip(features, distances, strict=True)
@@ -110,7 +111,7 @@ def _named_by_pavement(placed: Placed) -> list[tuple[Feature, Points]]:
     for feature, points in placed["runway"]:
         overlaps: dict[str, float] = defaultdict(float)
         for pavement, outline in placed["runway_pavement"] if len(points) > 1 else ():
-            area = shapely.multipoints(outline).convex_hull
+            area = shapely.MultiPoint(outline).convex_hull
             overlaps[pavement.name] += area.intersection(shapely.LineString(points)).length
         if any(overlaps.values()) and not feature.name:
             feature = Feature(

@@ -44,8 +44,8 @@ def _end_areas(
     stretches = shapely.union_all(
         shapely.buffer(shapely.intersection(taxiways, near), BROKEN_LINE / 2, quad_segs=2)
     )
-    own = [shapely.LineString(runway.ends).buffer(runway.width / 2, cap_style="flat")]
-    own += [shapely.LineString(route) for line in lines for route in line.routes]
+    pavement = shapely.LineString(runway.ends).buffer(runway.width / 2, cap_style="flat")
+    own = [pavement, *(shapely.LineString(route) for line in lines for route in line.routes)]
     for stretch in shapely.get_parts(stretches):
         if not stretch.is_empty and not shapely.intersects(stretch, own).any():
             along, _ = _offsets(runway, shapely.get_coordinates(stretch))

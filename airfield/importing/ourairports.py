@@ -15,11 +15,11 @@ ENDS = ("le", "he")
 
 _POSITIONS = [f"{end}_{axis}_deg" for end in ENDS for axis in ("latitude", "longitude")]
 _FEET = ["width_ft"] + [f"{e}_{k}_ft" for e in ENDS for k in ("elevation", "displaced_threshold")]
-_OPTIONAL_TEXTS = ["le_ident", "he_ident", "closed"]
+_TEXTS = ["airport_ident", "le_ident", "he_ident", "closed"]
 _COLUMNS = Columns(
     numbers=[*_POSITIONS, *_FEET],
-    texts=["airport_ident", *_OPTIONAL_TEXTS],
-    optional=[*_POSITIONS, *_FEET, *_OPTIONAL_TEXTS],
+    texts=_TEXTS,
+    optional=[*_POSITIONS, *_FEET, *_TEXTS],
 )
 
 
@@ -58,7 +58,7 @@ def _listing(row: dict[str, Any], label: str) -> Listing:
 def parse_listings(data: bytes, label: str, icao: str) -> list[Listing]:
     """The runways of one airport, which may be none."""
     table = parse_table(data, label, _COLUMNS)
-    for column in ("le_ident", "he_ident", *_POSITIONS):
+    for column in ("airport_ident", "le_ident", "he_ident", *_POSITIONS):
         if column not in table.columns:
             raise InputError(f"{label}: no column {column}; give OurAirports' runways.csv")
     rows = table.filter(pl.col("airport_ident").str.to_uppercase() == icao)

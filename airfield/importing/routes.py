@@ -20,7 +20,6 @@ LONGEST_ROUTE = 400.0
 LONGEST_DETOUR = 160.0
 SAME_ROUTE = 15.0
 SHARPEST_TURN = np.cos(np.radians(110))
-SIDEWAYS = np.cos(np.radians(30))
 AWAY = np.sin(np.radians(12))
 
 
@@ -93,10 +92,16 @@ class TaxiNetwork:
             known = [other for other in routes if other.runway is route.runway]
             if known and not _is_fork(route, known):
                 continue
-            is_sideways = abs(route.setting_off @ paint) > SIDEWAYS
-            if not (is_sideways or route.turns_back or _has_hairpin(path)):
+            if _leaves_line(path, paint) and not route.turns_back and not _has_hairpin(path):
                 routes.append(route)
         return routes
+
+
+def _leaves_line(path: shapely.LineString, paint: Points) -> bool:
+    """False for a way that doubles back round the end of the painted line."""
+    start, *ahead = shapely.get_coordinates(shapely.line_interpolate_point(path, [0, 8, 25]))
+    near, far = (ahead - start) @ (paint[::-1] * (1, -1))
+    return bool(near * far > 0)
 
 
 def _has_hairpin(path: shapely.LineString) -> bool:
@@ -109,6 +114,6 @@ def _has_hairpin(path: shapely.LineString) -> bool:
 def _is_fork(route: Route, known: list[Route]) -> bool:
     return (
         route.path.length < known[0].path.length + LONGEST_DETOUR
-        and route.setting_off @ known[0].setting_off > 0
+        and float(route.setting_off @ known[0].setting_off) > 0
         and not any(other.path.buffer(SAME_ROUTE).contains(route.path) for other in known)
     )

@@ -104,7 +104,7 @@ def _merged(candidate: Candidate, axis: Axis) -> Runway:
     order = slice(None, None, -1 if is_turned else 1)
     displaced = strip.displaced(axis) if strip else [0.0, 0.0]
     along = np.sort(axis.along((listed or axis).ends))
-    for end, metres in enumerate(listing.displaced[order] if listing else ()):
+    for end, metres in enumerate(list(listing.displaced if listing else ())[order]):
         if metres and not displaced[end]:
             displaced[end] = max(metres + (axis.length - along[1] if end else along[0]), 0)
     widths = [strip.metres("width") if strip else None, listing.width if listing else None]
@@ -136,7 +136,8 @@ def _disagreements(candidate: Candidate, runway: Runway, has_map: bool) -> list[
     notes = []
     mapped = _end_names(candidate.strip.name) if candidate.strip else []
     if not _end_names(candidate.name):
-        notes.append(f"is named from its true heading; the source has {candidate.name!r}")
+        typed = repr(candidate.name) if candidate.name else "no name"
+        notes.append(f"is named from its true heading; the source has {typed}")
     elif mapped and set(mapped) != set(runway.end_names):
         notes.append(f"is {'/'.join(mapped)} on the map")
     if has_map and not candidate.strip:
