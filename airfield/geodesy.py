@@ -1,5 +1,7 @@
 """Degrees on WGS-84 to and from metres east and north of a reference point."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pyproj import Geod
@@ -22,8 +24,7 @@ class LocalFrame:
 
     def to_metres(self, latitude: ArrayLike, longitude: ArrayLike) -> Pair:
         """Return x (east) and y (north)."""
-        ends = self._from_reference(longitude, latitude)
-        bearing, _, distance = _WGS84.inv(*ends)
+        bearing, _, distance = _WGS84.inv(*self._from_reference(longitude, latitude))
         angle = np.radians(bearing)
         return distance * np.sin(angle), distance * np.cos(angle)
 
@@ -31,10 +32,10 @@ class LocalFrame:
         """Return latitude and longitude."""
         rays = self._from_reference(np.degrees(np.arctan2(x, y)), np.hypot(x, y))
         longitude, latitude, _ = _WGS84.fwd(*rays)
-        return np.float64(latitude), np.float64(longitude)  # type: ignore[return-value]
+        return np.asarray(latitude)[()], np.asarray(longitude)[()]
 
-    def _from_reference(self, first: ArrayLike, second: ArrayLike) -> list[NDArray[np.float64]]:
-        columns = np.broadcast_arrays(
-            self.reference.longitude, self.reference.latitude, first, second
-        )
-        return [np.array(column, np.float64) for column in columns]
+    def _from_reference(self, first: ArrayLike, second: ArrayLike) -> tuple[Any, Any, Any, Any]:
+        """The four arguments, all of one shape, that pyproj's geodesics take."""
+        start = self.reference.longitude, self.reference.latitude
+        columns = np.array(np.broadcast_arrays(*start, first, second), np.float64)
+        return columns[0], columns[1], columns[2], columns[3]

@@ -18,6 +18,7 @@ HEADER_WITHIN_BYTES = 200_000
 
 # Any other unit is left in the name, so that `x (ft)` is not taken for metres.
 _OWN_UNIT = re.compile(r"\s*[(\[](m|s|px|utc|deg|metres|meters|seconds|pixels)[)\]]$")
+_END = "=" * 20  # a rule put after the last row, which only an open quotation can swallow
 _RULE = re.compile(r"[-=_*`\s]*")
 
 
@@ -58,10 +59,11 @@ def quick_cells(data: bytes, header: Header, wanted: Collection[str]) -> pl.Data
     frame = pl.read_csv(
         data, separator=header.separator, skip_lines=header.line - 1, infer_schema=False
     )
-    if frame.width != len(header.names) or b"\r" in data[:HEADER_WITHIN_BYTES].replace(
-        b"\r\n", b""
-    ):
-        raise pl.exceptions.ComputeError("the header was split differently")
+    has_bare_return = b"\r" in data[:HEADER_WITHIN_BYTES].replace(b"\r\n", b"")[:-1]
+    if frame.width != len(header.names) or has_bare_return or data.count(b'"') % 2:
+        raise pl.exceptions.ComputeError("polars may have split it differently")
+    if frame.to_series().has_nulls():
+        frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
     named = {name: frame.to_series(header.names.index(name)) for name in wanted}
     return pl.DataFrame(named).with_columns(pl.lit(0).alias(LINE))
 
@@ -85,13 +87,15 @@ def careful_cells(
 
 def _rows(data: bytes, header: Header, label: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that holds data: no blank row, comment, rule or repeat of the header."""
-    text = io.StringIO(as_text(data, label), newline=None)
+    text = io.StringIO(f"{as_text(data, label)}\n{_END}", newline=None)
     for _ in range(header.line):
         text.readline()
     reader = csv.reader(text, delimiter=header.separator, skipinitialspace=True)
     line = header.line + 1
     try:
         for cells in reader:
+            if cells and cells[-1].endswith(f"\n{_END}") and "\n" in cells[-1].rstrip("=\n"):
+                raise csv.Error("a cell runs to the end of the file")
             is_comment = cells and cells[0].startswith("#") and not any(cells[1:])
             is_header = (
                 cells

@@ -101,8 +101,8 @@ def _stamps(cells: pl.Series) -> pl.Series:
         return pl.col(name).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
 
     half = pl.col("half").str.to_lowercase()
-    hour = pl.when(half.is_null()).then(number("hour"))
-    hour = hour.otherwise(number("hour") % 12 + (half == "pm") * 12)
+    of_twelve = number("hour") % 12 + (half == "pm") * 12
+    hour = pl.when(half.is_null()).then(number("hour")).otherwise(of_twelve)
     offset = (number("hours") * 60 + number("minutes")) * 60
     clock = hour * 3600 + number("minute") * 60 + number("second") + number("late_fraction")
     clock -= pl.when(pl.col("sign") == "-").then(-offset).otherwise(offset)

@@ -72,6 +72,8 @@ def parse_table(
     """Read a table from memory. With `forgiving`, a bad cell or row is null, not an error."""
     if data.startswith(PARQUET):
         return _converted(_parquet_cells(data, label, columns), ",", label, columns, forgiving)
+    if forgiving:
+        data = data.decode(errors="replace").encode()
     header = table_cells.find_header(data, columns.names)
     if not header.names:
         table_cells.as_text(data, label)
@@ -91,7 +93,7 @@ def parse_table(
 
 
 def _has_untidy_row(cells: pl.DataFrame, names: list[str]) -> bool:
-    """Whether there is a blank row, or a quoted cell behind a space, which polars keeps."""
+    """Whether a row lacks every column, or a quoted cell behind a space, which polars keeps."""
     blank = pl.all_horizontal(pl.col(names).is_null())
     quoted = pl.any_horizontal(pl.col(names).str.starts_with(' "'))
     return bool(cells.select((blank | quoted).any()).item())

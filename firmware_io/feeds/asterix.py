@@ -12,6 +12,7 @@ from firmware_io.feeds.asterix_layouts import CAT010, CAT020, CAT021, CAT062, La
 from firmware_io.feeds.asterix_walk import (
     BLOCKS_TO_RESYNC,
     HEADER,
+    USUAL_CATEGORIES,
     Bytes,
     blocks_follow,
     count_records,
@@ -53,11 +54,13 @@ _READERS: dict[int, tuple[Layout, Reader]] = {
 def is_asterix(data: bytes) -> bool:
     """Whether blocks line up from the start, or from soon after a damaged start."""
     octets = np.frombuffer(data, np.uint8)
-    is_text = b"\0" not in data[:4000]
-    return len(data) > HEADER and any(
-        blocks_follow(octets, at, len(data), 8 if at else BLOCKS_TO_RESYNC)
-        for at in range(1 if is_text else max(1, min(len(data) - 200, 2000)))
-    )
+    if b"\0" not in data[:4000]:  # text lines up too easily, so it gets one chance
+        return len(data) > HEADER and blocks_follow(octets, 0, len(data), BLOCKS_TO_RESYNC)
+    second = int.from_bytes(data[1:HEADER], "big")
+    opens = len(data) > HEADER and blocks_follow(octets, 0, len(data), 1)
+    if opens and (second == len(data) or data[second] in USUAL_CATEGORIES):
+        return True
+    return any(blocks_follow(octets, at, len(data), 8) for at in range(min(len(data) - 200, 2000)))
 
 
 class AsterixDecoder(Decoder):

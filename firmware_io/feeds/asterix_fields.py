@@ -52,7 +52,7 @@ class Items:
 
     def extension(self, item: str, part: int) -> Integers:
         """A later byte of an extended item; 0 where the item stops short."""
-        reached = np.all([self.whole(item, 1, before) & 1 for before in range(part)], axis=0)
+        reached: Mask = np.all([self.whole(item, 1, before) & 1 for before in range(part)], axis=0)
         return self.whole(item, 1, part) * reached
 
     def measure(self, item: str, bits: int, unit: float, skip: int = 0) -> Floats:

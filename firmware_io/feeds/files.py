@@ -76,7 +76,8 @@ def read_recordings(
     if len(paths) > MOST_FILES:
         raise InputError(f"more than {MOST_FILES:,} files; replay fewer at a time")
     warnings: list[str] = []
-    files = [_read(Path(path), reference, feeds, warnings) for path in paths]
+    distinct = {Path(path).resolve(): Path(path) for path in paths}
+    files = [_read(path, reference, feeds, warnings) for path in distinct.values()]
     sources = [source for file in files for source in file.sources]
     if len(sources) > np.iinfo(np.int16).max:
         raise InputError("these files hold too many sensors; replay fewer at a time")

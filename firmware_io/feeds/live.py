@@ -21,7 +21,7 @@ from firmware_io.feeds.reports import BAD_TIME, JUMP, REPEAT, Reports, as_plots,
 from firmware_io.feeds.sources import MOST_SOURCES, Station, by_station
 from firmware_io.feeds.survey import NEAR_AIRPORT, TOLERANCE, survey
 
-CLOCK_SLACK = 5.0
+MOST_EARLY, MOST_LATE = 2.0, 5.0
 CLOCK_SAMPLES = 15
 OLDEST = 60.0  # readsb keeps a position this long
 COMPARED_SECONDS, MOST_COMPARED = 5.0, 50_000
@@ -122,7 +122,7 @@ class LiveFeeds:
         source.heard, reports["source"] = now, source.number
         if source.station.asterix:
             _correct_clock(source, reports)
-        is_timely = (reports["t"] > now - OLDEST) & (reports["t"] < now + CLOCK_SLACK)
+        is_timely = (reports["t"] > now - OLDEST) & (reports["t"] < now + MOST_LATE)
         reports = without(reports, ~is_timely, skipped, BAD_TIME)
         reports = screening.placed(reports, self._site, source.origin)
         source.fresh.append(reports[np.hypot(reports["x"], reports["y"]) < 2 * NEAR_AIRPORT])
@@ -183,9 +183,9 @@ def _correct_clock(source: _Source, reports: Reports) -> None:
     """Move a station's times onto ours when its clock is wrong, keeping their spacing."""
     source.delays += (reports["arrived"] - reports["t"])[-CLOCK_SAMPLES:].tolist()
     delay = sorted(source.delays)[len(source.delays) // 2]
-    if abs(delay) <= CLOCK_SLACK / 2:
+    if abs(delay) <= MOST_EARLY:
         source.clock_error = 0.0
-    elif abs(delay - source.clock_error) > CLOCK_SLACK:
+    elif not -MOST_EARLY <= delay - source.clock_error <= MOST_LATE:
         source.clock_error = delay
     reports["t"] += source.clock_error
 

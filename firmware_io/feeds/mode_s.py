@@ -75,7 +75,7 @@ class Transponder:
 
 def recall(transponders: dict[int, Transponder], address: int) -> Transponder:
     """An address's state. The longest unheard is forgotten when there are too many."""
-    transponders[address] = transponders.pop(address, None) or Transponder()
+    transponders[address] = transponders.pop(address) if address in transponders else Transponder()
     if len(transponders) > MOST_TRANSPONDERS:
         del transponders[next(iter(transponders))]
     return transponders[address]

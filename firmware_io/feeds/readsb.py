@@ -92,7 +92,7 @@ class ReadsbDecoder(Decoder):
                 entry["alt_baro"], entry["alt_geom"] = (
                     (None, feet) if is_geometric else (feet, None)
                 )
-                entry |= {k: details[k] for k in ("flight", "category") if k in (details or ())}
+                entry |= {k: v for k, v in (details or {}).items() if k in ("flight", "category")}
                 yield _report(start + float(seconds), entry)
                 self.records += 1
             except _MALFORMED:

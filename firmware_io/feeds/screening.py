@@ -75,7 +75,8 @@ def object_keys(reports: Reports) -> Integers:
     station = reports["station"].astype(np.int64)
     sender = np.where(station == UNKNOWN, reports["source"].astype(np.int64) + 2**16, station) + 1
     own = sender << 26 | reports["local_track"] + 1
-    return np.where(reports["address"] == UNKNOWN, own, reports["address"]) << 2 | reports["sensor"]
+    identity = np.where(reports["address"] == UNKNOWN, own, reports["address"])
+    return np.asarray(identity << 2 | reports["sensor"])
 
 
 def repeats_and_jumps(reports: Reports) -> tuple[Mask, Mask]:
