@@ -15,7 +15,9 @@ _AIRCRAFT_ON_CAMERA = 37.0
 _SMALL_OBJECT = 22.0
 _SAME_SOURCE = 18.0
 _OTHER_KIND = 6.0  # a camera that only mistook the class
-SPLIT_RETURN = 34.0
+_SPLIT_RETURN = 34.0
+
+_DISPLACED_RETURN = 75.0
 _LAG_S = 1.7  # between two sensors, at worst
 _WIDEST_ACROSS = 45.0  # less than from a centreline to a hold line
 _SCAN_S = 0.45
@@ -61,7 +63,7 @@ def search_radius(target: Record, t: float) -> float:
     along = drift(target, max(t, target.filter.t) + 0.25)[0]
     if target.address != UNKNOWN:
         along = min(along, speed * (abs(t - target.filter.t) + 0.25))
-    return float(min(50.0 + (_LAG_S + 0.25) * speed + 3.5 * along, WIDEST))
+    return float(min(_DISPLACED_RETURN + (_LAG_S + 0.25) * speed + 3.5 * along, WIDEST))
 
 
 @kernel
@@ -177,6 +179,24 @@ def twin_distance(host: Record, other: Record, camera: bool, engine: Record, t: 
 
 
 @kernel
-def could_split(target: Record) -> bool:
-    """Whether it may be large enough to give a radar two returns."""
-    return size_class(target) != _SMALL
+def is_stray_return(
+    host: Record, channels: Records, piece: Record, place: int, engine: Record
+) -> bool:
+    """Whether `piece` may be the radar's second or displaced return from a large `host`.
+
+    `place` is the host's channel for that radar, or UNUSED if the radar does not see it.
+    """
+    if size_class(host) == _SMALL:
+        return False
+    here, there = forecast(host.filter, engine, piece.seen), piece.filter.estimate
+    east, north = there[0] - here[0], there[1] - here[1]
+    if place != UNUSED:
+        return (
+            math.hypot(east - channels[place].east, north - channels[place].north) < _SPLIT_RETURN
+        )
+    # A radar that sees something move in step with an aircraft, but no aircraft, has misplaced it.
+    speed, slip = math.hypot(here[2], here[3]), math.hypot(there[2] - here[2], there[3] - here[3])
+    in_step = slip < 1.0 + 0.5 * speed + math.sqrt(piece.filter.velocity_variance)
+    moving = speed > 1.5 or piece.seen - piece.shadowed < 2.0
+    near = math.hypot(east, north) < _DISPLACED_RETURN
+    return bool(host.address != UNKNOWN and in_step and moving and near)

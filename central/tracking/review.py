@@ -4,9 +4,8 @@ import math
 
 from airfield.surveillance import UNKNOWN
 from central.tracking.gates import (
-    SPLIT_RETURN,
-    could_split,
     has_camera,
+    is_stray_return,
     search_radius,
     seen_apart,
     twin_distance,
@@ -18,6 +17,7 @@ from models.motion.dynamics import forecast
 from models.motion.jit import Integers, Record, Records, kernel
 
 _CONFIRMING_PLOTS = 4
+_SHADOW_S = 2.5
 NEWBORN_RADIUS = 120.0
 
 
@@ -77,21 +77,11 @@ def _merge(targets: Records, channels: Records, engine: Record, kept: int, lost:
 
 
 @kernel
-def _is_fragment(host: Record, piece: Record, offsets: Record, engine: Record) -> bool:
-    """Whether the radar's two returns are close enough, and move alike, to be one aircraft."""
-    if host.stage != CONFIRMED or piece.stage != TENTATIVE or not could_split(host):
-        return False
-    here, there = forecast(host.filter, engine, piece.seen), piece.filter.estimate
-    apart = math.hypot(there[0] - here[0] - offsets.east, there[1] - here[1] - offsets.north)
-    return apart < SPLIT_RETURN
-
-
-@kernel
 def _review_one(
     targets: Records, channels: Records, engine: Record, grid: Integers, slot: int, now: float
-) -> bool:
-    """Merge an anonymous target with its twin, if any. Says whether it stands on its own."""
-    target, alone, nearest, twin = targets[slot], True, 1.0, UNKNOWN
+) -> None:
+    """Merge an anonymous target with its twin, if any, and note if it is a stray return."""
+    target, nearest, twin = targets[slot], 1.0, UNKNOWN
     expected = forecast(target.filter, engine, now)
     key = cell_key(expected[0], expected[1])
     row = following(grid, key, END)
@@ -101,25 +91,25 @@ def _review_one(
         if rival == slot or other.stage < TENTATIVE or other.category == FIXED:
             continue
         # A track that is only remembered must not lend its id to one that was there all along.
-        if min(target.seen, other.seen) < now - 6.0 and other.address == UNKNOWN:
-            if target.born < other.seen - 2.0 and other.born < target.seen - 2.0:
-                continue
+        together = target.born < other.seen - 2.0 and other.born < target.seen - 2.0
+        if together and min(target.seen, other.seen) < now - 6.0 and other.address == UNKNOWN:
+            continue
         place = seen_apart(channels[rival], channels[slot], now)[0]
-        if place != UNUSED:
-            alone &= not _is_fragment(other, target, channels[rival, place], engine)
-        elif target.filter.updates > 2:
+        doubtful = target.stage == TENTATIVE and other.stage == CONFIRMED and other.seen > now - 6.0
+        if doubtful and is_stray_return(other, channels[rival], target, place, engine):
+            target.shadowed = now
+        if place == UNUSED and target.filter.updates > 2:
             camera = has_camera(channels[slot], now) or has_camera(channels[rival], now)
             distance = twin_distance(other, target, camera, engine, target.seen)
             if distance < nearest:
                 nearest, twin = distance, rival
     if twin == UNKNOWN:
-        return alone
+        return
     other = targets[twin]
     if other.seen < target.seen - 2.0 or other.filter.updates < 3:
         _merge(targets, channels, engine, slot, twin)
     else:
         _merge(targets, channels, engine, twin, slot)
-    return False
 
 
 @kernel
@@ -135,6 +125,7 @@ def review(targets: Records, channels: Records, engine: Record, ledger: Record, 
         target = targets[slot]
         if target.stage < TENTATIVE or target.address != UNKNOWN:
             continue
-        alone = target.category == FIXED or _review_one(targets, channels, engine, grid, slot, now)
-        if alone and target.filter.updates >= _CONFIRMING_PLOTS:
+        if target.category != FIXED:
+            _review_one(targets, channels, engine, grid, slot, now)
+        if now - target.shadowed > _SHADOW_S and target.filter.updates >= _CONFIRMING_PLOTS:
             confirm(target, ledger)

@@ -32,6 +32,7 @@ TARGET = np.dtype(
         ("heir", "i8"),  # the slot that it was merged into
         ("born", "f8"),
         ("seen", "f8"),
+        ("shadowed", "f8"),  # when it last looked like another target's stray radar return
         ("address", "i8"),
         ("callsign", "u8"),  # its eight bytes
         ("category", "i8"),
@@ -121,6 +122,7 @@ def _restart(target: Record, channels: Records, engine: Record, plot: Record) ->
 def create(target: Record, channels: Records, engine: Record, plot: Record) -> None:
     """A tentative target from one plot."""
     target.stage, target.id, target.heir, target.born = TENTATIVE, UNKNOWN, UNKNOWN, plot.t
+    target.shadowed = -math.inf
     target.address, target.callsign, target.category = UNKNOWN, 0, UNCLASSED
     target.declared, target.on_ground, target.altitude = False, UNKNOWN, math.nan
     for item in range(len(target.described)):

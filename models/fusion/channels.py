@@ -44,6 +44,7 @@ CHANNEL = np.dtype(
 _NOISE = np.array([2.5, 4.0, 3.0, 3.0])
 _OFFSET = np.array([6.0, 10.0, 5.0, 12.0])
 _JITTER = np.array([0.2, 0.1, 0.1, 0.05])
+_SLOWEST_S = np.array([30.0, 2.0, 30.0, 1.0])  # a longer silence is a loss, not its pace
 _LAG_S = 0.5
 _CAMERA = int(Sensor.CAMERA)
 
@@ -115,7 +116,9 @@ def _remember(channel: Record, t: float, x: float, y: float) -> None:
     """Keep the newest report, and older ones spaced out so that they span some seconds."""
     if channel.stored and t <= channel.last:
         return
-    channel.interval = max(min(t - channel.last, 30.0), 0.9 * channel.interval)
+    channel.interval = max(
+        min(t - channel.last, _SLOWEST_S[channel.sensor]), 0.9 * channel.interval
+    )
     channel.last = t
     newest, before = (channel.stored - 1) % HISTORY, (channel.stored - 2) % HISTORY
     spacing = channel.history[newest, 0] - channel.history[before, 0]

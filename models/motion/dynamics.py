@@ -6,12 +6,14 @@ damps the velocity, and turning swings the acceleration round with the heading.
 
 import math
 
+from models.motion.fuzzy import GRADES
 from models.motion.jit import Record, kernel
 from models.motion.state import MODES, SIZE, STANDING, TURNING
 
 _STOPPING_S = 0.3
 _WIDEST_SWING = 1.5  # radians in one step
 
+Pair = tuple[float, float]
 Kinematics = tuple[float, float, float, float, float, float]
 
 
@@ -26,7 +28,7 @@ def heading(track: Record) -> tuple[float, float, float]:
 
 
 @kernel
-def _blend(track: Record, engine: Record, speed: float) -> tuple[float, float]:
+def _blend(track: Record, engine: Record, speed: float) -> Pair:
     """How fast the object is, and how well its heading is known, each from 0 to 1."""
     square = speed * speed
     fast = square * square / (square * square + engine.fast**4)
@@ -34,16 +36,40 @@ def _blend(track: Record, engine: Record, speed: float) -> tuple[float, float]:
 
 
 @kernel
-def _setting(table: Record, mode: int, fast: float, aimed: float) -> tuple[float, float]:
+def _graded(track: Record, engine: Record, factors: Record) -> Pair:
+    """Factors along and across the heading, for the manoeuvre's strength."""
+    if not engine.adaptive:
+        return 1.0, 1.0
+    along = across = 0.0
+    for level in range(GRADES):
+        along += track.grades[level] * factors[level, 0]
+        across += track.grades[level] * factors[level, 1]
+    return along, across
+
+
+@kernel
+def _memory_factors(track: Record, engine: Record, fast: float) -> Pair:
+    along, across = _graded(track, engine, engine.graded_memory)
+    now = track.estimate
+    if now[2] * now[4] + now[3] * now[5] < 0.0:
+        along *= engine.braking[0] + fast * (engine.braking[1] - engine.braking[0])
+    return along, across
+
+
+@kernel
+def _setting(table: Record, mode: int, fast: float, aimed: float, factors: Pair) -> Pair:
     """A setting along and across the heading; the two meet where the heading is unknown."""
     along = table[mode, 0, 0] + fast * (table[mode, 0, 1] - table[mode, 0, 0])
     across = table[mode, 1, 0] + fast * (table[mode, 1, 1] - table[mode, 1, 0])
+    along, across = along * factors[0], across * factors[1]
     return along, along + aimed * (across - along)
 
 
 @kernel
 def _fading(dt: float, memory: float) -> tuple[float, float, float]:
     """What a unit acceleration adds to position and velocity in `dt`, and what is left of it."""
+    # Across a long gap, no acceleration is trusted for more than about eight seconds.
+    memory /= 1.0 + memory * max(dt - 5.0, 0.0) / 150.0
     lost = -math.expm1(-dt / memory)
     return memory * (dt - memory * lost), memory * lost, 1.0 - lost
 
@@ -58,7 +84,7 @@ def _swing(state: Record, mode: int, seconds: float) -> float:
 
 
 @kernel
-def _rotation(angle: float) -> tuple[float, float]:
+def _rotation(angle: float) -> Pair:
     return (1.0, 0.0) if angle == 0.0 else (math.cos(angle), math.sin(angle))
 
 
@@ -82,7 +108,7 @@ def propagate(track: Record, engine: Record, mode: int, dt: float) -> None:
     """x = F x and P = F P F' + Q, from the mode's mixed state in `engine` into `track`."""
     ux, uy, speed = heading(track)
     fast, aimed = _blend(track, engine, speed)
-    memory = _setting(engine.memory, mode, fast, aimed)
+    memory = _setting(engine.memory, mode, fast, aimed, _memory_factors(track, engine, fast))
     along, across = _fading(dt, memory[0]), _fading(dt, memory[1])
     angle = _swing(engine.states[mode], mode, across[1])
     motion = engine.motion
@@ -118,7 +144,8 @@ def propagate(track: Record, engine: Record, mode: int, dt: float) -> None:
                 total += engine.product[row, inner] * motion[column, inner]
             covariance[row, column] = total
 
-    jerk, push = _setting(engine.jerk, mode, fast, aimed), _setting(engine.push, mode, fast, aimed)
+    jerk = _setting(engine.jerk, mode, fast, aimed, _graded(track, engine, engine.graded_jerk))
+    push = _setting(engine.push, mode, fast, aimed, (1.0, 1.0))
     gain_along, gain_across = (*along[:2], along[1] / dt), (*across[:2], across[1] / dt)
     gain_push = (travel, travel / dt, 0.0)
     for row in range(3):
@@ -147,10 +174,11 @@ def forecast(track: Record, engine: Record, t: float) -> Kinematics:
         return x, y, vx, vy, now[4], now[5]
     ux, uy, speed = heading(track)
     fast, aimed = _blend(track, engine, speed)
+    factors = _memory_factors(track, engine, fast)
     x, y, vx, vy, ax, ay = now[0], now[1], 0.0, 0.0, 0.0, 0.0
     for mode in range(STANDING + 1, MODES):
         state, share = track.states[mode], track.modes[mode]
-        memory = _setting(engine.memory, mode, fast, aimed)
+        memory = _setting(engine.memory, mode, fast, aimed, factors)
         forwards, sideways = state[4] * ux + state[5] * uy, state[5] * ux - state[4] * uy
         pace, moving = max(state[2] * ux + state[3] * uy, 0.0), dt
         along = _fading(dt, memory[0])

@@ -17,6 +17,8 @@ _STANDING_SPEED = 2.0
 def start(track: Record, engine: Record, t: float, state: Record, variances: Symmetric) -> None:
     """Begin at `state` (x, y, vx, vy), with variances of position, velocity and acceleration."""
     track.t, track.updates = t, 1
+    for level in range(GRADES):
+        track.grades[level] = 1.0 / GRADES
     for mode in range(MODES):
         track.modes[mode] = 1.0 / MODES
         for row in range(SIZE):
@@ -29,13 +31,14 @@ def start(track: Record, engine: Record, t: float, state: Record, variances: Sym
             track.emissions[mode, level] = engine.emissions[mode, level]
         for count in range(COUNTS):
             track.counts[mode, count] = 0.0
-    track.modes[STANDING] *= _could_stand(state[2], state[3])
+    track.modes[STANDING] *= could_stand(state[2], state[3])
     normalise(track)
     combine(track)
 
 
 @kernel
-def _could_stand(vx: float, vy: float) -> float:
+def could_stand(vx: float, vy: float) -> float:
+    """A factor on the standing mode's probability, for an object last known at this velocity."""
     return 1.0 / (1.0 + ((vx * vx + vy * vy) / _STANDING_SPEED**2) ** 2)
 
 
@@ -140,14 +143,14 @@ def step(track: Record, engine: Record, t: float, x: float, y: float, noise: Sym
         propagate(track, engine, mode, dt)
     # Only what was slow, or had the time to stop, can be standing.
     speed = max(heading(track)[2] - max(dt - 1.0, 0.0), 0.0)
-    track.modes[STANDING] *= _could_stand(speed, 0.0)
+    track.modes[STANDING] *= could_stand(speed, 0.0)
     track.t = t
     surprise = correct(track, engine, (x, y), noise, (1.0, 0.0, 0.0))
     if engine.adaptive:
         combine(track)
         acceleration = math.sqrt(track.estimate[4] ** 2 + track.estimate[5] ** 2)
         residual = math.sqrt(max(surprise, 0.0)) / engine.residual_step
-        grade(residual, acceleration / engine.acceleration_step, engine.grades)
+        grade(residual, acceleration / engine.acceleration_step, track.grades)
         expect_counts(track, engine, 1.0 / (1.0 + dt / engine.forgetting), min(dt, 1.0))
         reestimate(track, engine)
     combine(track)

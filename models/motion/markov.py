@@ -49,7 +49,7 @@ def normalise(track: Record) -> None:
 
 @kernel
 def expect_counts(track: Record, engine: Record, kept: float, weight: float) -> None:
-    """The E step, after `switch`: observe `engine.grades`, keeping a share of the old counts.
+    """The E step, after `switch`: observe `track.grades`, keeping a share of the old counts.
 
     `weight` is how much of an observation this is, so that a fast source counts no more.
     """
@@ -69,9 +69,9 @@ def expect_counts(track: Record, engine: Record, kept: float, weight: float) -> 
             track.counts[now, before * MODES + before] += share * (engine.exposure[before] - 1.0)
         chance = 0.0
         for level in range(GRADES):
-            chance += track.emissions[now, level] * engine.grades[level]
+            chance += track.emissions[now, level] * track.grades[level]
         for level in range(GRADES):
-            share = track.emissions[now, level] * engine.grades[level] / chance
+            share = track.emissions[now, level] * track.grades[level] / chance
             track.counts[now, _EMISSIONS + now * GRADES + level] += weight * share
         track.modes[now] *= chance**weight
     normalise(track)

@@ -3,9 +3,9 @@
 import math
 
 from models.motion.dynamics import forecast, heading, oriented
-from models.motion.imm import combine, correct, start, step
+from models.motion.imm import combine, correct, could_stand, start, step
 from models.motion.jit import Record, kernel
-from models.motion.state import MODES
+from models.motion.state import MODES, STANDING
 
 USED, IGNORED, JUMP = range(3)
 
@@ -23,6 +23,7 @@ def open_stream(stream: Record, sigma: float, jitter: float) -> None:
     """Begin a stream with a guess at its noise, in metres and seconds."""
     stream.t, stream.x, stream.y = -math.inf, math.nan, math.nan
     stream.vx = stream.vy = math.nan
+    stream.left_x = stream.left_y = 0.0
     stream.used = stream.jumps = 0
     stream.variance, stream.jitter = sigma * sigma, jitter * jitter
 
@@ -58,7 +59,12 @@ def _is_jump(track: Record, stream: Record, dt: float, ex: float, ey: float, sla
 
 @kernel
 def _learn_noise(track: Record, stream: Record, engine: Record, ex: float, ey: float) -> None:
-    """Online EM, from the residual left after the correction."""
+    """Online EM, from the residual left after the correction.
+
+    It takes the change since the last residual, or lagging a manoeuvre would pass for noise.
+    """
+    ex, stream.left_x = (ex - stream.left_x) * math.sqrt(0.5), ex
+    ey, stream.left_y = (ey - stream.left_y) * math.sqrt(0.5), ey
     ux, uy, speed = heading(track)
     timing = stream.jitter * speed * speed
     rate = engine.noise_rate + 1.0 / (stream.used + 6.0)
@@ -130,5 +136,6 @@ def observe_velocity(
             for axis in (2, 3):
                 track.covariances[mode, axis, axis] += apart / 2.0
     if stands or apart < 25.0 * (variance + track.velocity_variance):
+        track.modes[STANDING] *= could_stand(vx, vy)
         correct(track, engine, (vx, vy), (variance, 0.0, variance), (0.0, 1.0, dt))
         combine(track)

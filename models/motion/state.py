@@ -29,6 +29,7 @@ FILTER = np.dtype(
         ("velocity_variance", "f8"),
         ("transitions", "f8", (MODES, MODES)),  # over one second
         ("emissions", "f8", (MODES, GRADES)),
+        ("grades", "f8", (GRADES,)),  # of the newest report
         ("counts", "f8", (MODES, COUNTS)),  # expected transitions and emissions, given the mode
     ],
     align=True,
@@ -45,6 +46,8 @@ STREAM = np.dtype(
         ("used", "i8"),
         ("variance", "f8"),  # of its positions, per axis; learnt
         ("jitter", "f8"),  # the variance of its timestamps; learnt
+        ("left_x", "f8"),  # its last residual, after the correction
+        ("left_y", "f8"),
         ("jumps", "i8"),  # reports rejected in a row
         ("jump_x", "f8"),  # the last one's residual
         ("jump_y", "f8"),
@@ -58,6 +61,7 @@ _SETTINGS = [
     ("jerk", "f8", (MODES, 2, 2)),  # white noise, m2/s5
     ("push", "f8", (MODES, 2, 2)),  # white acceleration, m2/s3
     ("memory", "f8", (MODES, 2, 2)),  # seconds for which an acceleration lasts
+    ("braking", "f8", (2,)),  # a factor on the memory while slowing down, when slow and when fast
     ("fast", "f8"),  # the speed half way between slow and fast
     ("transitions", "f8", (MODES, MODES)),
     ("tails", "f8"),  # degrees of freedom of the Student-t likelihood
@@ -67,6 +71,8 @@ _SETTINGS = [
     ("noise_rate", "f8"),  # the share of the noise estimate that one report replaces
     ("first_acceleration", "f8"),  # a new track's, as a standard deviation
     ("emissions", "f8", (MODES, GRADES)),
+    ("graded_jerk", "f8", (GRADES, 2)),  # factors by manoeuvre grade, along and across
+    ("graded_memory", "f8", (GRADES, 2)),
     ("residual_step", "f8"),  # between fuzzy sets, in standard deviations
     ("acceleration_step", "f8"),
     ("transition_prior", "f8"),  # the seconds of evidence that the first matrices are worth
@@ -81,7 +87,6 @@ _WORKSPACE = [
     ("cross", "f8", (2, SIZE)),
     ("origins", "f8", (MODES, MODES)),  # [now, before]: P(mode before | mode now)
     ("exposure", "f8", (MODES,)),
-    ("grades", "f8", (GRADES,)),
     ("counts", "f8", (MODES, COUNTS)),
 ]
 # Settings, and scratch space so that a step allocates nothing. Each thread needs its own.
