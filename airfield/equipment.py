@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from airfield.documents import Place, PlacedError, Section, dotted
-from airfield.geometry import Polygon
+from airfield.geometry import Point, Polygon
 from airfield.names import Identifier, RunwayName
 from airfield.pose import Pose
 from airfield.providers import Provider
@@ -39,7 +39,7 @@ OneOrMore = BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else
 SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
 Address = Annotated[str, AfterValidator(_host_and_port)]
 Pin = Annotated[int, Field(ge=0, lt=512)]
-Driver = Annotated[Literal["gpiod", "raspberry-pi"], AnyCase]
+Driver = Annotated[Literal["gpiod", "gpiozero"], AnyCase]
 
 
 class PinGroup(Section):
@@ -133,6 +133,25 @@ class RunwayPins(PinGroup):
     lamp: Pin | None = None
     caution: Pin | None = None
     active_low: bool = False
+
+
+class Light(PinGroup):
+    """Entrance lights at `position`, or take-off hold lights for the end named in `runway`."""
+
+    id: Identifier
+    kind: Annotated[Literal["entrance", "takeoff_hold"], AnyCase]
+    runway: RunwayName
+    position: Point | None = None
+    pin: Pin | None = None
+    active_low: bool = False
+
+    @model_validator(mode="after")
+    def _is_placed(self) -> "Light":
+        if self.kind == "entrance" and self.position is None:
+            raise PlacedError(("position",), "entrance lights need the position of their hold line")
+        if self.kind == "takeoff_hold" and "/" in self.runway:
+            raise PlacedError(("runway",), "name the one end that these lights face")
+        return self
 
 
 class Circuit(Header):

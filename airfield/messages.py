@@ -12,6 +12,8 @@ from airfield.names import Identifier, RunwayName
 
 MOST_SIGHTINGS = 256
 MOST_OUTLINE_POINTS = 32
+# The mover named in a landing clearance that comes from a switch.
+SWITCH = "SWITCH"
 
 ObjectClass = Literal["aircraft", "vehicle", "person"]
 OBJECT_CLASSES: tuple[ObjectClass, ...] = get_args(ObjectClass)
@@ -29,13 +31,26 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
+class Moment(Record):
+    """A reading of one sender's monotonic clock, which means something in that run only."""
+
+    boot: Text
+    uptime: float
+
+
 class Message(Record):
-    """One publication. `sequence` orders a sender's messages; `boot` changes when it restarts."""
+    """One publication. `sequence` orders a sender's messages; `boot` changes when it restarts.
+
+    `uptime` is the sender's monotonic clock. `heard` is the newest moment on the central node's
+    clock that the sender knows of, which proves that the message was made after it.
+    """
 
     version: Literal[1] = 1
     boot: Text
     sequence: int = Field(ge=0)
+    uptime: float
     time: float = Field(ge=0, lt=1e11)
+    heard: Moment | None = None
 
 
 class Sighting(Record):
@@ -44,6 +59,7 @@ class Sighting(Record):
     track: int
     kind: ObjectClass
     in_zone: bool
+    occupant: bool = False  # a distinct object in the zone, and not a part of another
     motion: Motion
     direction: Direction | None = None
     unseen_for: float = Field(default=0, ge=0)
@@ -60,6 +76,7 @@ class BoxReport(Message):
     line: bool
     second: bool
     sightings: tuple[Sighting, ...] = Field(default=(), max_length=MOST_SIGHTINGS)
+    sighted: float = 0  # the uptime of the picture that the sightings come from
     provider: Text = ""
     pins: Literal["wired", "emulated"] = "emulated"
 
@@ -70,6 +87,23 @@ class Clearance(Record):
     kind: ClearanceKind
     runway: RunwayName
     mover: Identifier
+    number: int = 0  # tells it from an earlier one with the same words
+
+
+class Modes(Record):
+    """What the tower has set. `inhibited` gives each inhibited runway's seconds left."""
+
+    low_visibility: bool = False
+    closed: dict[RunwayName, bool] = {}  # where it differs from the site file
+    inhibited: dict[RunwayName, float] = {}
+
+
+class Lease(Record):
+    """Lets a box leave one track off its lines, `until` a moment on the box's own clock."""
+
+    camera: Identifier
+    track: int
+    until: Moment
 
 
 class Alert(Record):
@@ -88,6 +122,10 @@ class Alert(Record):
     def key(self) -> tuple[str, str | None, str]:
         """What stays the same while the alert stands."""
         return self.kind, self.runway, self.subject
+
+    def ended(self, time: float) -> "Alert":
+        """The change that ends it."""
+        return self.model_copy(update={"stage": "end", "time": time, "seconds_left": None})
 
     def describe(self) -> str:
         """One line for a person to read."""
@@ -115,10 +153,15 @@ class CircuitReport(Message):
 
     runways: tuple[RunwayLines, ...]
     clearances: tuple[Clearance, ...]
+    modes: Modes
+    tower_is_up: bool
     alerts: tuple[Alert, ...]
 
 
 class CentralReport(Message):
-    """The central node's standing alerts."""
+    """The standing alerts and leases, the lit lights, and the numbers of used clearances."""
 
     alerts: tuple[Alert, ...]
+    leases: tuple[Lease, ...] = ()
+    lit: tuple[Identifier, ...] = ()
+    used: tuple[int, ...] = ()

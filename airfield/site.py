@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 from pydantic import Field, field_validator, model_validator
 
 from airfield.documents import Place, PlacedError, Section, read_yaml
-from airfield.equipment import AnyCase, Camera, Circuit, Link, refuse_shared_pins
+from airfield.equipment import AnyCase, Camera, Circuit, Light, Link, SitePath, refuse_shared_pins
+from airfield.feed_settings import Feed
 from airfield.layout import HoldLine, Reference, Runway, Taxiway
 
 SITE_FORMAT = 1
@@ -35,6 +36,10 @@ class Site(Section):
     hold_lines: tuple[HoldLine, ...] = ()
     cameras: tuple[Camera, ...] = Field(default=(), max_length=MOST_CAMERAS)
     line_rule: Annotated[LineRule, AnyCase] = "occupied"
+    feeds: tuple[Feed, ...] = Field(default=(), max_length=64)
+    fusion_model: SitePath | None = None
+    lights: tuple[Light, ...] = ()
+    require_clearances: Annotated[Literal["auto", "always", "never"], AnyCase] = "auto"
     circuit: Circuit = Circuit()
     link: Link = Link()
 
@@ -58,8 +63,11 @@ class Site(Section):
         for index, camera in enumerate(self.cameras):
             for name in camera.runways:
                 self._known_runway(("cameras", index, "runways"), name)
-        for index, hold_line in enumerate(self.hold_lines):
-            self._known_runway(("hold_lines", index, "runway"), hold_line.runway)
+        for key in ("hold_lines", "lights"):
+            for index, entry in enumerate(getattr(self, key)):
+                self._known_runway((key, index, "runway"), entry.runway)
+        _refuse_repeats([(("lights", i, "id"), light.id) for i, light in enumerate(self.lights)])
+        _refuse_repeats([(("feeds", i, "name"), feed.name) for i, feed in enumerate(self.feeds)])
         places = [(("circuit", "pins", i, "runway"), p) for i, p in enumerate(self.circuit.pins)]
         _refuse_repeats([(place, self._known_runway(place, pins.runway)) for place, pins in places])
         return self
@@ -72,6 +80,8 @@ class Site(Section):
                 pins.append((("cameras", index, "circuit_inputs", *place), pin))
         for index, group in enumerate(self.circuit.pins):
             pins += [(("circuit", "pins", index, *place), pin) for place, pin in group.pins()]
+        for index, light in enumerate(self.lights):
+            pins += [(("lights", index, *place), pin) for place, pin in light.pins()]
         refuse_shared_pins(pins)
         return self
 

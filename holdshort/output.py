@@ -9,6 +9,7 @@ import typer
 
 if TYPE_CHECKING:
     from airfield.messages import Alert
+    from edge.lines import ZoneStatus
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else.")]
 
@@ -28,3 +29,30 @@ def emit_alert(as_json: bool, alert: "Alert") -> None:
     """Print one change in an alert."""
     time = iso_time(alert.time)
     emit(as_json, alert.model_dump() | {"time": time}, f"{time}  {alert.describe()}")
+
+
+class StatusPrinter:
+    """Prints a zone's status at the start and on each change. `constants` go in every record."""
+
+    def __init__(self, as_json: bool, **constants: str) -> None:
+        self._as_json, self._constants = as_json, constants
+        self._shown: ZoneStatus | None = None
+
+    def show(self, t: float, status: "ZoneStatus") -> None:
+        """Take the status `t` seconds into the source."""
+        if status == self._shown:
+            return
+        self._shown = status
+        line, second = map(int, status.levels)
+        record = {
+            "t": round(t, 3),
+            "state": status.state,
+            "line": line,
+            "second": second,
+            "motion": status.motion,
+            "direction": status.direction,
+            "reason": status.reason or None,
+        }
+        words = " ".join(filter(None, [status.motion, status.direction, status.reason]))
+        text = f"{t:8.2f} s  {status.state:8}  line {line}  second {second}  {words}"
+        emit(self._as_json, record | self._constants, text.rstrip())

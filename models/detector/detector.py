@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from airfield.errors import InputError
 from airfield.providers import Provider
+from models.detector.fitting import fitted
 from models.detector.shapes import (
     BOX_STAGE_FILE,
     INPUT_HEIGHT,
@@ -16,7 +17,6 @@ from models.detector.shapes import (
     MASK_STAGE_FILE,
     MASKS_PER_PASS,
     MODEL_FORMAT,
-    PADDING_GREY,
 )
 from models.inference import open_model
 
@@ -34,6 +34,11 @@ class Detections:
     scores: NDArray[np.float64]
     classes: NDArray[np.int64]  # indices into OBJECT_CLASSES
     outlines: list[NDArray[np.float64]]  # (points, 2) each
+
+    def moved(self, offset: NDArray[np.float64]) -> "Detections":
+        """The same objects, `offset` pixels away."""
+        outlines = [outline + offset for outline in self.outlines]
+        return Detections(self.boxes + np.tile(offset, 2), self.scores, self.classes, outlines)
 
 
 def _trace(logits: NDArray[np.float32], box: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -72,8 +77,8 @@ class Detector:
         self, picture: NDArray[np.uint8], min_score: float = DEFAULT_MIN_SCORE
     ) -> Detections:
         """Find the objects in a BGR picture of any size."""
-        fitted, scale = _fit(picture)
-        table, boxes, class_scores = self._box_stage.run(None, {"picture": fitted[None]})
+        canvas, scale = fitted(picture)
+        table, boxes, class_scores = self._box_stage.run(None, {"picture": canvas[None]})
         boxes = boxes.clip(0, np.array(picture.shape[1::-1] * 2) * scale)
         classes, scores = class_scores.argmax(1), class_scores.max(1).astype(np.float64)
         sizes = boxes[:, 2:] - boxes[:, :2]
@@ -90,16 +95,3 @@ class Detector:
             (masks,) = self._mask_stage.run(None, {"table": table, "boxes": padded})
             outlines += [_trace(mask, box / scale) for mask, box in zip(masks, group, strict=False)]
         return Detections(boxes[kept] / scale, scores[kept], classes[kept], outlines)
-
-
-def _fit(picture: NDArray[np.uint8]) -> tuple[NDArray[np.uint8], float]:
-    """Scale a picture into the top left of the network's input. Returns it and the scale."""
-    height, width = picture.shape[:2]
-    scale = min(INPUT_HEIGHT / height, INPUT_WIDTH / width)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    # Averaging is slow except by exactly a half, and bilinear sampling aliases beyond that.
-    while picture.shape[1] > 2 * size[0] and min(picture.shape[:2]) > 1:
-        picture = np.asarray(cv2.resize(picture, (picture.shape[1] // 2, picture.shape[0] // 2)))
-    fitted = np.full((INPUT_HEIGHT, INPUT_WIDTH, 3), PADDING_GREY, np.uint8)
-    fitted[: size[1], : size[0]] = cv2.resize(picture, size)
-    return fitted, scale

@@ -1,0 +1,40 @@
+"""Small helpers over a monotonic clock that the caller passes in."""
+
+import math
+
+CLOCK_DRIFT = 1e-3
+
+
+class Debounce:
+    """Follows a level once it has stood for `rise` or `fall` seconds."""
+
+    def __init__(self, rise: float, fall: float) -> None:
+        self.level = False
+        self._rise, self._fall = rise, fall
+        self._differs_since: float | None = None
+
+    def update(self, level: bool, now: float) -> bool:
+        """Take the raw level, and return the settled one."""
+        if level == self.level:
+            self._differs_since = None
+            return level
+        if self._differs_since is None:
+            self._differs_since = now
+        if now - self._differs_since >= (self._rise if level else self._fall) - 1e-6:
+            self.level, self._differs_since = level, None
+        return self.level
+
+
+class LagMeter:
+    """How much later than its quickest a stream arrives. The two clocks need not agree."""
+
+    def __init__(self) -> None:
+        self._least_offset = math.inf
+        self._measured_at = 0.0
+
+    def lag(self, sent: float, now: float) -> float:
+        """Seconds of lag for something stamped `sent` on the far clock, and arriving `now`."""
+        allowance = CLOCK_DRIFT * abs(now - self._measured_at)
+        self._least_offset = min(self._least_offset + allowance, now - sent)
+        self._measured_at = now
+        return now - sent - self._least_offset

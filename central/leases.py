@@ -1,0 +1,83 @@
+"""Keeps the circuit quiet in normal operations, by lending boxes leave not to count a track.
+
+On each runway one item stays counted, the keeper: `I0`, or else one occupant. The others are
+leased, each for what is left of a second after the age of the evidence that the keeper is still
+there. So whatever the link does, the count is back to the truth within that second.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from airfield.messages import BoxReport, CircuitReport, Lease, Message, Moment
+from airfield.site import Site
+from firmware_io.circuit.runway import CLEARANCE_LINE
+
+# Short of a second by one pass of a box's loop.
+LEASE_TIME = 0.9
+
+
+class Seen(NamedTuple):
+    """One box's track."""
+
+    camera: str
+    track: int
+
+
+class Lessor:
+    """Keepers stay keepers for as long as they can, since each change blips the lines."""
+
+    def __init__(self, site: Site, boot: str) -> None:
+        self._boot = boot
+        self._runways = {
+            camera.id: [r.name for r in site.runways if camera in site.cameras_of(r)]
+            for camera in site.cameras
+        }
+        self._keepers: set[Seen] = set()
+
+    def leases(
+        self,
+        boxes: Mapping[str, BoxReport],
+        circuit: CircuitReport | None,
+        judged: Collection[Seen],
+        alarmed: Collection[str | None],
+        now: float,
+    ) -> tuple[Lease, ...]:
+        """`boxes` holds those that can see, and `judged` the tracks that the rules have weighed."""
+        ages = {
+            lines.runway: self._age(circuit, now)
+            for lines in (circuit.runways if circuit else ())
+            if circuit and lines.lines.get(CLEARANCE_LINE) and self._age(circuit, now) < LEASE_TIME
+        }
+        occupants = [
+            Seen(camera, sighting.track)
+            for camera, report in boxes.items()
+            for sighting in report.sightings
+            if sighting.occupant
+        ]
+
+        def may_lease(seen: Seen) -> bool:
+            return seen in judged and not any(
+                name in alarmed for name in self._runways[seen.camera]
+            )
+
+        def priority(seen: Seen) -> tuple[bool, int, bool]:
+            return may_lease(seen), -len(self._runways[seen.camera]), seen not in self._keepers
+
+        keepers, leases = set(), []
+        for seen in sorted(occupants, key=priority):
+            report, runways = boxes[seen.camera], self._runways[seen.camera]
+            left = LEASE_TIME - max(ages.get(runway, LEASE_TIME) for runway in runways)
+            if left > 0 and may_lease(seen):
+                until = Moment(boot=report.boot, uptime=report.uptime + left)
+                leases.append(Lease(camera=seen.camera, track=seen.track, until=until))
+                continue
+            keepers.add(seen)
+            for runway in runways:
+                ages[runway] = min(ages.get(runway, LEASE_TIME), self._age(report, now))
+        self._keepers = keepers
+        return tuple(leases)
+
+    def _age(self, message: Message, now: float) -> float:
+        """The most time that can have passed since a message was made."""
+        heard = message.heard
+        return now - heard.uptime if heard and heard.boot == self._boot else LEASE_TIME

@@ -1,0 +1,1 @@
+"""Decides, from tracks and clearances, what the tower must be told."""

@@ -1,0 +1,179 @@
+"""Works out what each target is doing, from position and speed first.
+
+On-ground flags are often missing or set by speed alone, and altitude has no pressure setting,
+so both only confirm what the motion suggests.
+"""
+
+import shapely
+
+from airfield.surveillance import Category
+from central.safety.movers import ALOFT, ARRIVING, MOVING_SPEED, Activity, Barometer, Mover
+from central.safety.runways import Course, Strip
+
+SLOWEST_FLIGHT, FASTEST_APPROACH = 24.0, 115.0
+TAXI_SPEED = 17.0
+EARLIEST_ROLL_SPEED, ROLL_ACCELERATION = 12.0, 0.9
+LONGEST_FINAL = 12_000.0
+STEEPEST_GLIDE = 0.12
+CLIMBED_AWAY = 30.0
+SHOULDER = 12.0
+# A transponder's position is trusted to be over the line only when it is this far over.
+POSITION_DOUBT = 4.0
+
+
+def occupied_strips(mover: Mover, strips: list[Strip]) -> set[Strip]:
+    """The runways whose protected area it is in. A box's zone settles it for any part of it."""
+    inside = set()
+    for strip in strips:
+        if mover.view and strip.name in mover.view.zones:
+            inside.add(strip)
+        elif strip.is_near(mover.x, mover.y, 0) and shapely.contains_xy(
+            strip.area, mover.x, mover.y
+        ):
+            doubt = 0 if strip in mover.inside else max(POSITION_DOUBT, mover.sigma)
+            is_on_pavement = abs(strip.courses[0].offsets(mover.x, mover.y)[1]) < strip.half_width
+            if (
+                is_on_pavement
+                or strip.area.exterior.distance(shapely.Point(mover.x, mover.y)) >= doubt
+            ):
+                inside.add(strip)
+    return inside
+
+
+def _slack(mover: Mover) -> float:
+    """How far off the centreline's pavement its position may seem to be."""
+    return SHOULDER + min(mover.sigma, 25) + 20 * mover.by_camera_only
+
+
+def _course_underfoot(mover: Mover, strips: list[Strip], widest_angle: float) -> Course | None:
+    """The runway that it is on and pointing along."""
+    for strip in strips if mover.heading else ():
+        for course in strip.courses:
+            along, left = course.offsets(mover.x, mover.y)
+            is_on = abs(left) < strip.half_width + _slack(mover) and -60 < along < course.length
+            if is_on and mover.heading and course.angle_to(*mover.heading) < widest_angle:
+                return course
+    return None
+
+
+def _final_approach(mover: Mover, strips: list[Strip], height: float) -> Course | None:
+    """The runway that it is flying towards: the one whose centreline it is nearest."""
+    if not SLOWEST_FLIGHT < mover.speed < FASTEST_APPROACH or mover.climb > 2.5:
+        return None
+    # A car on a road in line with the runway is no arrival, and neither is an aircraft taxiing.
+    if (mover.on_ground == 1 and mover.speed < 45) or (mover.is_anonymous and mover.slow_at > 0):
+        return None
+    best, least = None, 1.0
+    for strip in strips:
+        for course in strip.courses:
+            along, left = course.offsets(mover.x, mover.y)
+            distance = course.threshold - along
+            if not 0 < distance < LONGEST_FINAL or height > 60 + STEEPEST_GLIDE * distance:
+                continue
+            error = abs(left) / (strip.half_width + _slack(mover) + 20 + 0.08 * distance)
+            error *= 0.7 if course is mover.course else 1
+            if error < least and course.angle_to(mover.vx, mover.vy) < 20:
+                best, least = course, error
+    return best
+
+
+def _has_climbed_away(mover: Mover) -> bool:
+    return mover.altitude - mover.lowest_altitude > CLIMBED_AWAY and mover.climb > 1
+
+
+def _continue_on_runway(mover: Mover, course: Course, height: float) -> Activity | None:
+    """The next stage of a landing or a take-off, or None if it is over."""
+    along, left = course.offsets(mover.x, mover.y)
+    is_arrival = mover.activity in ARRIVING
+    has_turned_off = abs(left) > course.strip.half_width + _slack(mover)
+    if _has_climbed_away(mover) or (height > 60 and mover.speed > SLOWEST_FLIGHT):
+        return Activity.GOING_AROUND if is_arrival else Activity.OVERFLYING
+    if along > course.length + 100 or has_turned_off:
+        return Activity.OVERFLYING if mover.speed > 45 else Activity.VACATING
+    if mover.activity is Activity.ROLLING:
+        if mover.speed < 0.8 * EARLIEST_ROLL_SPEED or (
+            mover.speed < 28 and mover.acceleration < 0.2
+        ):
+            return Activity.VACATING if mover.top_speed > 28 else None
+        is_braking = mover.acceleration < -1 and mover.speed < mover.top_speed - 6
+        return Activity.ABORTING if is_braking else Activity.ROLLING
+    if mover.acceleration > ROLL_ACCELERATION and mover.speed > TAXI_SPEED and mover.age > 3:
+        return Activity.ROLLING
+    if mover.speed < TAXI_SPEED:
+        return Activity.VACATING
+    return Activity.LANDING if is_arrival else Activity.ABORTING
+
+
+def _is_flying(mover: Mover, height: float) -> bool:
+    if height > 0 and (mover.on_ground != 1 or mover.speed > SLOWEST_FLIGHT):
+        return True
+    if mover.category == Category.HELICOPTER and mover.on_ground == 0:
+        return mover.speed > TAXI_SPEED or not -60 < height < -15
+    was_flying = mover.activity in (*ALOFT, Activity.APPROACHING) or mover.slow_at < 0
+    return (
+        mover.on_ground != 1
+        and was_flying
+        and mover.speed > SLOWEST_FLIGHT + 10 * mover.is_anonymous
+    )
+
+
+def _on_the_ground(mover: Mover, strips: list[Strip], now: float) -> tuple[Activity, Course | None]:
+    if mover.activity is Activity.VACATING and mover.course and mover.course.strip in mover.inside:
+        is_backtracking = mover.course.components(mover.vx, mover.vy)[0] < -3
+        if not (is_backtracking and abs(mover.left) < mover.course.strip.half_width):
+            return Activity.VACATING, mover.course
+    course = _course_underfoot(mover, strips, 25) if mover.may_fly and mover.speed < 6 else None
+    if course and course.offsets(mover.x, mover.y)[0] < 0.7 * course.length:
+        return Activity.LINED_UP, course
+    return Activity.TAXIING if now - mover.moved_at < 2 else Activity.HOLDING, None
+
+
+def _next_activity(
+    mover: Mover, strips: list[Strip], height: float, now: float
+) -> tuple[Activity, Course | None]:
+    if not mover.may_fly:
+        return _on_the_ground(mover, strips, now)
+    activity, course = mover.activity, mover.course
+    if course and activity is Activity.APPROACHING:
+        if _has_climbed_away(mover):
+            return Activity.GOING_AROUND, course
+        if course.offsets(mover.x, mover.y)[0] >= course.threshold:
+            activity = Activity.LANDING
+    if course and activity in (Activity.LANDING, Activity.ROLLING, Activity.ABORTING):
+        if following := _continue_on_runway(mover, course, height):
+            return following, course
+    elif activity is Activity.GOING_AROUND and now - mover.since < 40:
+        return activity, course
+    elif mover.speed > EARLIEST_ROLL_SPEED:
+        underfoot = _course_underfoot(mover, strips, 15)
+        is_speeding_up = mover.acceleration > ROLL_ACCELERATION
+        is_low = not height > 30 and activity not in (*ALOFT, Activity.APPROACHING)
+        is_fast = mover.speed > 35 and activity is not Activity.VACATING
+        if underfoot and is_low and (is_speeding_up or (is_fast and mover.slow_at > 0)):
+            return Activity.ROLLING, underfoot
+        if final := _final_approach(mover, strips, height):
+            return Activity.APPROACHING, final
+        if underfoot and is_low and mover.speed > SLOWEST_FLIGHT and mover.slow_at < 0:
+            return Activity.LANDING, underfoot
+    if _is_flying(mover, height):
+        return Activity.OVERFLYING, None
+    return _on_the_ground(mover, strips, now)
+
+
+def classify(mover: Mover, strips: list[Strip], barometer: Barometer, now: float) -> None:
+    """Set a mover's activity, its course and the areas that it is in."""
+    mover.inside = occupied_strips(mover, strips)
+    # A new track's speed is not yet to be believed.
+    if mover.speed < TAXI_SPEED and mover.age > 2.5 and mover.unseen_for < 2:
+        mover.slow_at = now
+    activity, course = _next_activity(mover, strips, barometer.least_height(mover, now), now)
+    if activity is Activity.APPROACHING:
+        mover.came_by_air = True
+    elif activity in (Activity.TAXIING, Activity.HOLDING, Activity.LINED_UP):
+        mover.came_by_air = False
+    elif activity in ALOFT:
+        mover.inside = set()
+    mover.begin(activity, course, now)
+    has_slowed = activity is Activity.LANDING and mover.speed < 0.7 * mover.top_speed
+    if mover.on_ground != 1 and mover.speed > MOVING_SPEED and has_slowed:
+        barometer.note(mover, now)

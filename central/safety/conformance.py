@@ -1,0 +1,162 @@
+"""Alerts that compare what a target does, or may do, with what is allowed."""
+
+import itertools
+from collections.abc import Collection, Iterator
+
+from central.safety.conflicts import finding, is_leaving
+from central.safety.forecast import overrun, seconds_to_threshold
+from central.safety.grants import Grant, Grants
+from central.safety.movers import ALOFT, ARRIVING, AT_SPEED, Activity, Mover
+from central.safety.runways import Strip
+from central.safety.table import Finding, Level, Timing
+
+TAXIWAY_TAKEOFF_SPEED = 28.0
+# A camera needs this long to tell an arrival from something standing.
+NEW_TRACK_TIME = 0.8
+ENTRY_KINDS = ("lineup", "cross", "enter")
+
+
+def _runway_use_level(mover: Mover, timing: Timing) -> Level | None:
+    """How urgent it is if this mover is on a runway that it should not use."""
+    if mover.activity is Activity.APPROACHING:
+        return timing.staying.level(seconds_to_threshold(mover))
+    if mover.activity is Activity.LINED_UP:
+        return "information"
+    return "alarm" if mover.activity in (Activity.LANDING, Activity.ROLLING) else None
+
+
+def _misused_runway(mover: Mover, held: list[Grant], timing: Timing) -> Finding | None:
+    level = _runway_use_level(mover, timing)
+    if not (level and mover.course):
+        return None
+    strip, seconds = mover.course.strip, seconds_to_threshold(mover)
+    if strip.closed:
+        return finding("closed_runway", level, strip, seconds, mover)
+    kinds = ("land",) if mover.activity in ARRIVING else ("takeoff", "lineup")
+    relevant = [grant for grant in held if grant.clearance.kind in kinds]
+    is_backtracking = mover.activity is Activity.LINED_UP and any(g.strip is strip for g in held)
+    if relevant and not is_backtracking and not any(grant.suits(mover) for grant in relevant):
+        return finding("wrong_runway", level, strip, seconds, mover)
+    return None
+
+
+def _uncleared(
+    mover: Mover, held: list[Grant], strips: list[Strip], required: Collection[str], timing: Timing
+) -> Iterator[Finding]:
+    kinds = {grant.clearance.kind for grant in held}
+    if mover.course and mover.activity in ARRIVING:
+        level = timing.passing.level(seconds := seconds_to_threshold(mover))
+        if level and "land" in required and "land" not in kinds and mover.came_by_air:
+            yield finding("no_clearance", level, mover.course.strip, seconds, mover)
+    elif mover.course and mover.activity is Activity.ROLLING:
+        if "takeoff" in required and "takeoff" not in kinds and not mover.came_by_air:
+            yield finding("no_clearance", "alarm", mover.course.strip, 0, mover)
+    elif "entry" in required and mover.activity not in (*AT_SPEED, *ALOFT) and mover.age > 2.5:
+        own = mover.course.strip if mover.course and mover.activity is Activity.VACATING else None
+        for strip in strips:
+            if strip.closed or strip is own or any(grant.strip is strip for grant in held):
+                continue
+            # A clearance for one runway covers the ground that it shares with another.
+            if strip in mover.inside and not (own or any(g.strip in mover.inside for g in held)):
+                yield finding("no_clearance", "alarm", strip, 0, mover)
+            elif not mover.inside and overrun(mover, strip) == "alarm":
+                yield finding("hold_line", "information", strip, 0, mover)
+
+
+def lone_conflicts(
+    movers: list[Mover],
+    grants: Grants,
+    strips: list[Strip],
+    required: Collection[str],
+    timing: Timing,
+    now: float,
+) -> Iterator[Finding]:
+    """One target in the wrong place. `required` holds any of `land`, `takeoff` and `entry`."""
+    for mover in movers:
+        held = grants.held_by(mover)
+        if misuse := _misused_runway(mover, held, timing):
+            yield misuse
+        elif required:
+            yield from _uncleared(mover, held, strips, required, timing)
+        is_taking_off = mover.speed > TAXIWAY_TAKEOFF_SPEED and 0.8 < mover.acceleration < 4.5
+        is_off_runway = mover.activity is Activity.TAXIING and not mover.inside
+        if is_taking_off and is_off_runway and mover.is_aircraft and 4 < now - mover.slow_at < 30:
+            yield finding("taxiway_takeoff", "alarm", None, 0, mover)
+
+
+def _is_behind(other: Mover | None, grant: Grant) -> bool:
+    """Whether `other` is known to be behind the holder of a landing or take-off clearance."""
+    user = grant.holder
+    if not (user and other and user.course):
+        return False
+    return user.course.offsets(other.x, other.y)[0] < user.along
+
+
+def _pair_level(fast: Grant, other: Grant) -> Level | None:
+    """`fast` is a landing or a take-off. What is under way is left to the tracks to judge."""
+    kinds = fast.clearance.kind, other.clearance.kind
+    under_way = [
+        grant.holder is not None and grant.holder.activity in (Activity.LANDING, Activity.ROLLING)
+        for grant in (fast, other)
+    ]
+    if other.strip is not fast.strip:
+        both_fast = kinds[1] not in ENTRY_KINDS and other.strip in fast.strip.crossings
+        if not both_fast or any(under_way):
+            return None
+        return "alarm" if kinds == ("takeoff", "takeoff") else "information"
+    ends = [grant.strip.course(grant.clearance.runway) for grant in (fast, other)]
+    if None not in ends and ends[0] is not ends[1] and kinds[1] not in ("cross", "enter"):
+        return "alarm"
+    if kinds[1] not in ENTRY_KINDS:
+        return None if kinds == ("land", "land") or any(under_way) else "alarm"
+    members = list(other.members.values())
+    if members and all(_is_behind(member, fast) for member in members):
+        return None
+    if kinds == ("takeoff", "lineup") and not (other.holder and other.strip in other.holder.inside):
+        return None if under_way[0] else "information"
+    return "information" if under_way[0] and not members else "alarm"
+
+
+def clearance_conflicts(grants: Grants, movers: list[Mover], now: float) -> Iterator[Finding]:
+    """Two clearances that cannot both be used, and one that the runway's traffic forbids."""
+    live = sorted(grants.live, key=lambda grant: grant.clearance.kind in ENTRY_KINDS)
+    for fast, other in itertools.combinations(live, 2):
+        names = fast.clearance.mover, other.clearance.mover
+        if fast.clearance.kind in ENTRY_KINDS or names[0] == names[1] or SWITCH in names:
+            continue
+        if level := _pair_level(fast, other):
+            seconds = seconds_to_threshold(fast.holder) if fast.holder and fast.holder.course else 0
+            yield Finding(
+                "conflicting_clearances",
+                level,
+                fast.strip.name,
+                names,
+                names,
+                seconds,
+                other.strip.name,
+            )
+    for grant in live:
+        name, holder = grant.clearance.mover, grant.holder
+        if grant.clearance.kind in ("land", "takeoff") and grant.strip.closed:
+            yield Finding("closed_runway", "alarm", grant.strip.name, (name,), (name,))
+        # With no track of the arrival there is no telling how near it is.
+        is_unseen = grant.clearance.kind == "land" and not (holder and holder.course)
+        is_ready = (
+            grant.clearance.kind == "takeoff" and holder and holder.activity is Activity.LINED_UP
+        )
+        for other in movers if is_unseen or is_ready else ():
+            if other is not holder and _blocks(other, grant, now):
+                party = str(holder.id) if holder else name
+                parties = tuple(sorted((party, str(other.id))))
+                yield Finding(
+                    "runway_occupied", "alarm", grant.strip.name, parties, (name, other.name)
+                )
+
+
+def _blocks(other: Mover, grant: Grant, now: float) -> bool:
+    if grant.strip not in other.inside or other.activity in AT_SPEED or _is_behind(other, grant):
+        return False
+    if other.may_fly and other.by_camera_only and other.age < NEW_TRACK_TIME:
+        return False
+    is_rolling_out = other.activity is Activity.VACATING and now - other.moved_at < 4
+    return not (is_rolling_out or is_leaving(other, grant.strip, now))

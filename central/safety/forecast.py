@@ -1,0 +1,97 @@
+"""Where a landing or a take-off will be, and whether a taxiing target can still stop."""
+
+import math
+
+import shapely
+
+from airfield.surveillance import Category
+from central.safety.movers import Activity, Mover
+from central.safety.runways import Strip
+from central.safety.table import Level
+
+TOUCHDOWN = 350.0
+USUAL_BRAKING, GENTLE_BRAKING = 1.7, 1.0
+LEAST_ROLL_ACCELERATION = 1.6
+TURN_OFF_SPEED = 10.0
+# Reaction time, and the hardest braking to count on.
+AIRCRAFT_STOP, VEHICLE_STOP = (1.0, 2.0), (0.5, 4.5)
+SLOWEST_OVERRUN = 4.0
+
+
+def _plan(user: Mover) -> tuple[float, float]:
+    """The metres that it will cover at its present speed, and its acceleration after them."""
+    assert user.course
+    if user.activity is Activity.ROLLING:
+        return 0, max(user.acceleration, LEAST_ROLL_ACCELERATION)
+    before_touchdown = user.course.threshold + TOUCHDOWN - user.along
+    if before_touchdown > -TOUCHDOWN and user.activity is not Activity.ABORTING:
+        return max(before_touchdown, 0), min(user.acceleration, -USUAL_BRAKING)
+    return 0, min(user.acceleration, -GENTLE_BRAKING)
+
+
+def stopping_point(user: Mover) -> float:
+    """How far along its course it will be down to taxi speed. Infinite for a take-off."""
+    steady, acceleration = _plan(user)
+    if acceleration > 0:
+        return math.inf
+    return user.along + steady + max(user.speed**2 - TURN_OFF_SPEED**2, 0) / -acceleration / 2
+
+
+def seconds_to(user: Mover, along: float) -> float:
+    """Until it reaches a point on its course. Past its stopping point, it taxis."""
+    steady, acceleration = _plan(user)
+    distance, speed = max(along - user.along, 0), max(user.speed, TURN_OFF_SPEED)
+    if distance <= steady:
+        return distance / speed
+    taxied = max(along - stopping_point(user), 0)
+    final_speed = math.sqrt(max(speed**2 + 2 * acceleration * (distance - steady - taxied), 0))
+    return steady / speed + (final_speed - speed) / acceleration + taxied / TURN_OFF_SPEED
+
+
+def place_after(user: Mover, seconds: float) -> float:
+    """How far along its course it will be."""
+    steady, acceleration = _plan(user)
+    changing = max(seconds - steady / max(user.speed, 1), 0)
+    if acceleration < 0:
+        slowing = min(changing, max(user.speed - TURN_OFF_SPEED, 0) / -acceleration)
+        return user.along + user.speed * seconds + acceleration * slowing * (changing - slowing / 2)
+    return user.along + user.speed * seconds + acceleration * changing**2 / 2
+
+
+def seconds_to_threshold(user: Mover) -> float:
+    """Zero once it is past."""
+    assert user.course
+    return seconds_to(user, user.course.threshold) if user.activity is Activity.APPROACHING else 0
+
+
+def _nose(mover: Mover) -> float:
+    """How far its nose is ahead of its position."""
+    if mover.view and mover.view.outline and mover.heading:
+        east, north = mover.heading
+        return max((x - mover.x) * east + (y - mover.y) * north for x, y in mover.view.outline)
+    # An antenna may be right at the nose, and one that is creeping up is allowed that.
+    return min(2 * (mover.speed - SLOWEST_OVERRUN), 15) * mover.may_fly
+
+
+def overrun(mover: Mover, strip: Strip) -> Level | None:
+    """`alarm` if it can no longer stop outside the area; `information` if only by braking hard."""
+    if mover.speed < SLOWEST_OVERRUN or mover.age < 2 or not mover.heading:
+        return None
+    if not strip.is_near(mover.x, mover.y, 30 + mover.speed**2 / 2):
+        return None
+    course = strip.courses[0]
+    left, drift = course.offsets(mover.x, mover.y)[1], course.components(mover.vx, mover.vy)[1]
+    if -math.copysign(1, left) * drift < 0.3 * mover.speed:
+        return None
+    reaction, braking = AIRCRAFT_STOP if mover.category == Category.AIRCRAFT else VEHICLE_STOP
+    is_braking = mover.acceleration < -0.4
+    options: list[tuple[Level, float]] = [("alarm", max(braking, -mover.acceleration))]
+    if not is_braking and mover.speed > 2 * SLOWEST_OVERRUN:
+        options.append(("information", braking / 2))
+    for level, deceleration in options:
+        reach = mover.speed * (reaction * (not is_braking) + mover.speed / deceleration / 2)
+        reach += _nose(mover) - min(mover.sigma, 5)
+        stop = mover.x + mover.heading[0] * reach, mover.y + mover.heading[1] * reach
+        if strip.area.intersects(shapely.LineString([(mover.x, mover.y), stop])):
+            return level
+    return None

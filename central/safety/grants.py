@@ -1,0 +1,140 @@
+"""Binds clearances to tracks, and sees when they have been used."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from airfield.messages import SWITCH, Clearance
+from central.safety.forecast import seconds_to_threshold
+from central.safety.movers import ALOFT, ARRIVING, AT_SPEED, Activity, Mover
+from central.safety.runways import Strip
+
+TOW_DISTANCE, CONVOY_DISTANCE = 60.0, 200.0
+LEFT_FOR = 3.0
+LONGEST_TOUCHDOWN = 1000.0
+
+
+@dataclass(eq=False)
+class Grant:
+    """A clearance and the tracks that hold it: one, or a tow or a convoy."""
+
+    clearance: Clearance
+    strip: Strip
+    members: dict[int, Mover] = field(default_factory=dict)
+    has_begun: bool = False
+    busy_at: float = -math.inf
+    is_used: bool = False
+
+    @property
+    def holder(self) -> Mover | None:
+        """The first of its tracks."""
+        return next(iter(self.members.values()), None)
+
+    def suits(self, mover: Mover) -> bool:
+        """Whether a mover is on the runway, and in the direction, that was cleared."""
+        course = mover.course
+        named = self.strip.course(self.clearance.runway)
+        return course is not None and course.strip is self.strip and named in (None, course)
+
+
+def _may_adopt(grant: Grant, mover: Mover) -> bool:
+    """Whether a track with no name is doing what this clearance allows."""
+    kind, holder = grant.clearance.kind, grant.holder
+    if holder:
+        if kind in ("land", "takeoff") or mover.activity in (*AT_SPEED, *ALOFT):
+            return False
+        return any(
+            math.hypot(mover.x - member.x, mover.y - member.y)
+            < (TOW_DISTANCE if mover.may_fly or member.may_fly else CONVOY_DISTANCE)
+            and mover.may_fly + member.may_fly < 2
+            for member in grant.members.values()
+            if grant.strip in mover.inside
+        )
+    if mover.callsign and grant.clearance.mover != SWITCH:
+        return False
+    if kind == "land":
+        is_early = (
+            mover.course is not None and mover.along < mover.course.threshold + LONGEST_TOUCHDOWN
+        )
+        is_arriving = mover.activity in ARRIVING and grant.suits(mover)
+        return is_arriving and is_early and seconds_to_threshold(mover) < 30
+    is_free = mover.activity not in (*ARRIVING, Activity.VACATING)
+    return grant.strip in mover.inside and is_free and (mover.may_fly or kind in ("cross", "enter"))
+
+
+def _is_finished(grant: Grant, now: float) -> bool:
+    kind, holder = grant.clearance.kind, grant.holder
+    if holder is None:
+        return False
+    if kind == "land":
+        grant.has_begun |= holder.activity in ARRIVING and grant.suits(holder)
+        is_over = holder.activity in (Activity.VACATING, Activity.GOING_AROUND)
+        return grant.has_begun and (
+            is_over or (holder.activity is Activity.ROLLING and holder.came_by_air)
+        )
+    if kind == "takeoff":
+        grant.has_begun |= holder.activity is Activity.ROLLING and holder.speed > 28
+        return grant.has_begun and holder.activity is not Activity.ROLLING
+    if any(grant.strip in member.inside for member in grant.members.values()):
+        grant.has_begun, grant.busy_at = True, now
+    return grant.has_begun and now - grant.busy_at > LEFT_FOR
+
+
+class Grants:
+    """A clearance goes to the track with its callsign, else to an unnamed one that acts on it."""
+
+    def __init__(self, strips: list[Strip]) -> None:
+        self._strips = strips
+        self._grants: dict[Clearance, Grant] = {}
+        self.entered_at: dict[str, float] = {}
+
+    @property
+    def live(self) -> list[Grant]:
+        """Those not yet used, oldest first."""
+        return [grant for grant in self._grants.values() if not grant.is_used]
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        """The numbers of used clearances that the circuit still holds."""
+        return tuple(grant.clearance.number for grant in self._grants.values() if grant.is_used)
+
+    def held_by(self, mover: Mover) -> list[Grant]:
+        """A mover's clearances, with any that it has just used."""
+        return [grant for grant in self._grants.values() if mover.id in grant.members]
+
+    def update(self, clearances: Sequence[Clearance], movers: dict[int, Mover], now: float) -> None:
+        """Take the clearances that stand now."""
+        before, self._grants = self._grants, {}
+        for clearance in clearances:
+            for strip in self._strips:
+                if clearance in before and before[clearance].strip is strip:
+                    self._grants[clearance] = before[clearance]
+                elif clearance not in before and strip.runway.answers_to(clearance.runway):
+                    self._grants[clearance] = Grant(clearance, strip, _inherited(clearance, before))
+                    self.entered_at[clearance.kind] = now
+        named = {mover.callsign: mover for mover in movers.values()} if clearances else {}
+        for grant in self.live:
+            was_under_way = (
+                grant.has_begun and grant.holder is not None and grant.holder.activity in AT_SPEED
+            )
+            grant.members = {key: mover for key, mover in grant.members.items() if key in movers}
+            if (owner := named.get(grant.clearance.mover)) and owner.id not in grant.members:
+                grant.members = {owner.id: owner}
+            for mover in movers.values():
+                is_free = not any(held.strip is grant.strip for held in self.held_by(mover))
+                if is_free and _may_adopt(grant, mover):
+                    grant.members[mover.id] = mover
+            has_flown_off = (
+                was_under_way and not grant.members and grant.clearance.kind == "takeoff"
+            )
+            # A switch stays on until someone turns it off.
+            if grant.clearance.mover != SWITCH:
+                grant.is_used = has_flown_off or _is_finished(grant, now)
+
+
+def _inherited(clearance: Clearance, before: dict[Clearance, Grant]) -> dict[int, Mover]:
+    """A mover's next clearance stays with the track that held its last."""
+    for old, grant in before.items():
+        if old.mover == clearance.mover != SWITCH and grant.members:
+            return dict(grant.members)
+    return {}

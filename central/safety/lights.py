@@ -1,0 +1,56 @@
+"""Runway status lights, with the FAA's published thresholds. Dark is no clearance."""
+
+from airfield.equipment import Light
+from airfield.units import KNOT, NAUTICAL_MILE
+from central.safety.conflicts import is_leaving
+from central.safety.forecast import overrun, seconds_to_threshold
+from central.safety.movers import ALOFT, Activity, Mover
+from central.safety.runways import Strip
+
+DEPARTURE_ON, LANDING_OFF, ALL_OFF, FAST_FINAL = 30 * KNOT, 80 * KNOT, 34 * KNOT, 110 * KNOT
+ANTICIPATION = 3.5
+ROLL_OUT_LOOKS_AHEAD = 30.0
+
+
+def _lights_entrance(user: Mover, light: Light) -> bool:
+    assert user.course and light.position
+    seconds = (user.course.offsets(*light.position)[0] - user.along) / max(user.speed, 1)
+    if seconds < ANTICIPATION:
+        return False
+    if user.activity is Activity.APPROACHING:
+        reach = NAUTICAL_MILE * (1 if user.speed >= FAST_FINAL else 0.75)
+        return seconds_to_threshold(user) * user.speed <= reach
+    if user.activity is Activity.LANDING:
+        return user.speed >= LANDING_OFF or (
+            user.speed >= ALL_OFF and seconds <= ROLL_OUT_LOOKS_AHEAD
+        )
+    if user.activity is Activity.ABORTING:
+        return user.speed >= ALL_OFF
+    return user.activity is Activity.ROLLING and user.speed >= DEPARTURE_ON
+
+
+def _lights_takeoff_hold(user: Mover, movers: list[Mover], now: float) -> bool:
+    assert user.course
+    if user.activity not in (Activity.LINED_UP, Activity.ROLLING):
+        return False
+    strip = user.course.strip
+    return any(
+        other is not user
+        and other.activity not in (*ALOFT, Activity.APPROACHING)
+        and user.course.offsets(other.x, other.y)[0] > user.along
+        and (
+            not is_leaving(other, strip, now)
+            if strip in other.inside
+            else overrun(other, strip) == "alarm"
+        )
+        for other in movers
+    )
+
+
+def is_lit(light: Light, strip: Strip, movers: list[Mover], now: float) -> bool:
+    """Whether a group of lights on `strip` shows red."""
+    users = [mover for mover in movers if mover.course and mover.course.strip is strip]
+    if light.kind == "entrance":
+        return any(_lights_entrance(user, light) for user in users)
+    course = strip.course(light.runway)
+    return any(user.course is course and _lights_takeoff_hold(user, movers, now) for user in users)

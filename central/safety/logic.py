@@ -1,0 +1,134 @@
+"""Runs every rule over the tracks, and steadies the result into alerts."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from airfield.messages import Alert, Clearance, Modes
+from airfield.site import Site
+from airfield.surveillance import Category, Tracks
+from central.safety.activity import classify
+from central.safety.conflicts import track_conflicts
+from central.safety.conformance import ENTRY_KINDS, clearance_conflicts, lone_conflicts
+from central.safety.grants import Grants
+from central.safety.lights import is_lit
+from central.safety.movers import Barometer, CameraView, Mover
+from central.safety.runways import strips_of
+from central.safety.table import CLEAR_WEATHER, KINDS, LOW_VISIBILITY, Finding
+
+LINGERS = 4.0
+# A tower that has entered a kind of clearance this lately is taken to enter all of that kind.
+HABIT_LASTS = 1800.0
+NO_MODES = Modes()
+
+
+@dataclass
+class _Standing:
+    finding: Finding
+    found_at: float
+    alarmed_at: float = -math.inf
+
+
+class SafetyLogic:
+    """After each `update`, `movers`, `grants` and `alarmed` describe that moment."""
+
+    def __init__(self, site: Site) -> None:
+        self.strips = strips_of(site)
+        self.movers: dict[int, Mover] = {}
+        self.grants = Grants(self.strips)
+        self.alarmed: set[str | None] = set()
+        self._site = site
+        self._barometer = Barometer(site.reference.elevation if site.reference else 0)
+        self._standing: dict[tuple[str, str | None, tuple[str, ...]], _Standing] = {}
+        self._lights = [
+            (light, strip)
+            for light, strip in itertools.product(site.lights, self.strips)
+            if strip.runway.answers_to(light.runway)
+        ]
+
+    def update(
+        self,
+        tracks: Tracks,
+        now: float,
+        views: Mapping[int, CameraView] | None = None,
+        clearances: Sequence[Clearance] = (),
+        modes: Modes = NO_MODES,
+        tower_is_up: bool = False,
+    ) -> list[Alert]:
+        """The alerts that stand at the UTC time `now`."""
+        for strip in self.strips:
+            strip.low_visibility = modes.low_visibility
+            strip.closed = modes.closed.get(strip.name, strip.runway.closed)
+        self._follow(tracks, views or {}, now)
+        self.grants.update(clearances, self.movers, now)
+        movers = list(self.movers.values())
+        timing = LOW_VISIBILITY if modes.low_visibility else CLEAR_WEATHER
+        required = self._required(now) if tower_is_up else set()
+        for found in itertools.chain(
+            track_conflicts(movers, timing, now),
+            lone_conflicts(movers, self.grants, self.strips, required, timing, now),
+            clearance_conflicts(self.grants, movers, now),
+        ):
+            key = found.kind, found.runway, found.parties
+            standing = self._standing.setdefault(key, _Standing(found, now))
+            standing.finding, standing.found_at = found, now
+            if found.level == "alarm":
+                standing.alarmed_at = now
+        self._standing = {
+            key: standing
+            for key, standing in self._standing.items()
+            if now - standing.found_at < LINGERS and key[1] not in modes.inhibited
+        }
+        self.alarmed = set()
+        alerts = [self._alert(standing, now) for standing in self._standing.values()]
+        return alerts + [
+            Alert(
+                time=now,
+                kind="inhibited",
+                stage="information",
+                runway=runway,
+                seconds_left=left,
+                detail=KINDS["inhibited"],
+            )
+            for runway, left in modes.inhibited.items()
+        ]
+
+    def lit(self, now: float) -> tuple[str, ...]:
+        """The ids of the lights that show red."""
+        movers = list(self.movers.values())
+        return tuple(light.id for light, strip in self._lights if is_lit(light, strip, movers, now))
+
+    def _follow(self, tracks: Tracks, views: Mapping[int, CameraView], now: float) -> None:
+        before, self.movers = self.movers, {}
+        for row in tracks.tolist():
+            mover = before.get(row[0]) or Mover(row[0])
+            mover.update(row, views.get(mover.id), now)
+            if mover.category != Category.FIXED or mover.view:
+                classify(mover, self.strips, self._barometer, now)
+                self.movers[mover.id] = mover
+
+    def _required(self, now: float) -> set[str]:
+        if self._site.require_clearances != "auto":
+            return (
+                {"land", "takeoff", "entry"} if self._site.require_clearances == "always" else set()
+            )
+        recent = {kind for kind, at in self.grants.entered_at.items() if now - at < HABIT_LASTS}
+        # Only a tower that clears crossings or vehicles can be expected to clear every entry.
+        return (recent - set(ENTRY_KINDS)) | ({"entry"} if recent & {"cross", "enter"} else set())
+
+    def _alert(self, standing: _Standing, now: float) -> Alert:
+        found = standing.finding
+        is_alarm = now - standing.alarmed_at < LINGERS
+        if is_alarm:
+            self.alarmed |= {found.runway, found.also_on}
+        return Alert(
+            time=now,
+            kind=found.kind,
+            stage="alarm" if is_alarm else "information",
+            runway=found.runway,
+            subject=" ".join(found.parties),
+            targets=found.targets,
+            seconds_left=round(max(found.seconds_left - (now - standing.found_at), 0), 1),
+            detail=KINDS[found.kind],
+        )

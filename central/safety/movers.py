@@ -1,0 +1,168 @@
+"""A track with its history: how it is speeding up, climbing, and where it is in a movement."""
+
+import math
+import statistics
+from collections import deque
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+from airfield.geometry import Point
+from airfield.surveillance import TRACK, UNKNOWN, Category, Sensor
+from central.safety.runways import Course, Strip
+
+MOVING_SPEED = 1.5
+# Barometric altitude is off by up to this until some aircraft shows what the ground reads.
+UNKNOWN_PRESSURE, KNOWN_PRESSURE = 300.0, 40.0
+PRESSURE_HOLDS_FOR = 3600.0
+_FIELDS = tuple(TRACK.names or ())
+
+
+class Activity(Enum):
+    """What a target is doing."""
+
+    APPROACHING = "approaching"
+    LANDING = "landing"
+    VACATING = "vacating"
+    TAXIING = "taxiing"
+    HOLDING = "holding"
+    LINED_UP = "lined up"
+    ROLLING = "rolling"
+    ABORTING = "aborting"
+    GOING_AROUND = "going around"
+    OVERFLYING = "overflying"
+
+
+ARRIVING = (Activity.APPROACHING, Activity.LANDING)
+AT_SPEED = (*ARRIVING, Activity.ROLLING, Activity.ABORTING)
+ALOFT = (Activity.GOING_AROUND, Activity.OVERFLYING)
+
+
+@dataclass
+class CameraView:
+    """What the boxes add to a track: the runways whose zones it is in, and its ground outline."""
+
+    zones: set[str] = field(default_factory=set)
+    outline: list[Point] = field(default_factory=list)
+
+
+class Trend:
+    """A rate of change over at least `span` seconds, however far apart the samples are."""
+
+    def __init__(self, span: float) -> None:
+        self.rate = 0.0
+        self._span = span
+        self._samples: deque[tuple[float, float]] = deque(maxlen=256)
+
+    def add(self, t: float, value: float) -> None:
+        """Take a sample."""
+        samples = self._samples
+        while len(samples) > 1 and t - samples[1][0] >= self._span:
+            samples.popleft()
+        if samples and t - samples[0][0] >= self._span:
+            self.rate = (value - samples[0][1]) / (t - samples[0][0])
+        samples.append((t, value))
+
+
+class Mover:
+    """`along` and `left` place it on its `course`, if it has one."""
+
+    def __init__(self, track_id: int) -> None:
+        self.id = track_id
+        self.activity = Activity.HOLDING
+        self.course: Course | None = None
+        self.along = self.left = 0.0
+        self.inside: set[Strip] = set()
+        self.view: CameraView | None = None
+        self.seen = self.moved_at = self.slow_at = self.since = -math.inf
+        self.lowest_altitude = math.inf
+        self.top_speed = 0.0
+        self.heading: Point | None = None
+        self.came_by_air = False
+        self._speeds, self._altitudes = Trend(2.0), Trend(4.0)
+
+    def update(self, row: tuple[Any, ...], view: CameraView | None, now: float) -> None:
+        """Take the track's newest row."""
+        track = dict(zip(_FIELDS, row, strict=True))
+        self.x: float = track["x"]
+        self.y: float = track["y"]
+        self.vx: float = track["vx"]
+        self.vy: float = track["vy"]
+        self.sigma: float = track["sigma"]
+        self.altitude: float = track["altitude"]
+        self.on_ground: int = track["on_ground"]
+        self.category: int = track["category"]
+        self.callsign: str = track["callsign"].decode("ascii", "replace")
+        self.is_anonymous: bool = track["address"] == UNKNOWN and not self.callsign
+        self.by_camera_only: bool = track["sensors"] == 1 << Sensor.CAMERA
+        self.age: float = now - track["born"]
+        self.unseen_for: float = now - track["seen"]
+        self.speed, self.view = math.hypot(self.vx, self.vy), view
+        if track["seen"] > self.seen:
+            self.seen = track["seen"]
+            self._speeds.add(self.seen, self.speed)
+            if not math.isnan(self.altitude):
+                self._altitudes.add(self.seen, self.altitude)
+        if self.speed > MOVING_SPEED:
+            self.moved_at, self.heading = now, (self.vx / self.speed, self.vy / self.speed)
+
+    @property
+    def name(self) -> str:
+        """Its callsign, else its track's id."""
+        return self.callsign or str(self.id)
+
+    @property
+    def acceleration(self) -> float:
+        """Along its path, in m/s²."""
+        return self._speeds.rate
+
+    @property
+    def climb(self) -> float:
+        """In m/s."""
+        return self._altitudes.rate
+
+    @property
+    def may_fly(self) -> bool:
+        """Whether it could be an aircraft."""
+        return self.category not in (Category.VEHICLE, Category.PERSON)
+
+    @property
+    def is_aircraft(self) -> bool:
+        """Whether a transponder or a camera says that it is an aeroplane."""
+        has_altitude = self.category == Category.UNKNOWN and not math.isnan(self.altitude)
+        return self.category == Category.AIRCRAFT or has_altitude
+
+    def begin(self, activity: Activity, course: Course | None, now: float) -> None:
+        """Set what it is doing, and on which course."""
+        if (activity, course) != (self.activity, self.course):
+            self.since, self.top_speed = now, self.speed
+            if not (self.activity in AT_SPEED and activity in AT_SPEED):
+                self.lowest_altitude = math.inf
+        self.activity, self.course = activity, course
+        self.top_speed = max(self.top_speed, self.speed)
+        if self.altitude < self.lowest_altitude:
+            self.lowest_altitude = self.altitude
+        if course:
+            self.along, self.left = course.offsets(self.x, self.y)
+
+
+class Barometer:
+    """Learns what altitude aircraft report on this airport's runways, at today's pressure."""
+
+    def __init__(self, elevation: float) -> None:
+        self._ground = elevation
+        self._readings: dict[int, float] = {}
+        self._read_at = -math.inf
+
+    def note(self, mover: Mover, now: float) -> None:
+        """Take a reading from an aircraft that is surely on a runway."""
+        if not math.isnan(mover.altitude):
+            self._readings[mover.id] = mover.altitude
+            if len(self._readings) > 5:
+                del self._readings[next(iter(self._readings))]
+            self._ground, self._read_at = statistics.median(self._readings.values()), now
+
+    def least_height(self, mover: Mover, now: float) -> float:
+        """The lowest that it can be above the ground. NaN if it reports no altitude."""
+        is_known = now - self._read_at < PRESSURE_HOLDS_FOR
+        return mover.altitude - self._ground - (KNOWN_PRESSURE if is_known else UNKNOWN_PRESSURE)

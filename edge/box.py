@@ -1,0 +1,81 @@
+"""The camera box's logic: drive the lines first, then report."""
+
+import math
+
+from airfield.equipment import Camera
+from airfield.messages import BoxReport, CentralReport, Sighting
+from airfield.site import LineRule
+from edge.lines import Outlook, ZoneStatus
+from firmware_io.link.inbox import Inbox
+from firmware_io.link.node import Port
+from firmware_io.link.stamps import Stamper
+from firmware_io.pins.wires import WireDriver
+
+REPORT_EVERY = 0.1
+LONGEST_LEASE = 1.0
+
+
+class Box:
+    """With no `wires`, the lines are emulated: they exist on the link only."""
+
+    def __init__(
+        self,
+        camera: Camera,
+        rule: LineRule,
+        link: Port,
+        wires: WireDriver | None = None,
+        provider: str = "",
+    ) -> None:
+        self.status = ZoneStatus()
+        self._camera, self._rule, self._link, self._wires = camera, rule, link, wires
+        self._provider = provider
+        self._stamper = Stamper()
+        self._inbox: Inbox[CentralReport] = Inbox()
+        self._sightings: tuple[Sighting, ...] = ()
+        self._sighted_at = self._reported_at = -math.inf
+        self._occupants = Outlook()
+
+    def step(
+        self, outlook: Outlook, sightings: tuple[Sighting, ...] | None, now: float, utc: float
+    ) -> None:
+        """One pass of the working loop. `sightings` is None if there is no new picture."""
+        for message in self._link.receive():
+            if isinstance(message, CentralReport):
+                self._inbox.accept("central", message, now)
+        central = self._inbox.newest("central")
+        if not outlook.blind_because:
+            self._occupants = outlook
+        # Leases lapse in a blind box too, so it holds the levels that its last occupants give.
+        status = self.status.after(self._occupants, self._rule, self._leased(central, now))
+        status = status.after(outlook) if outlook.blind_because else status
+        is_healthy = status.state != "unknown"
+        if self._wires and (fault := self._wires.drive(status.levels, is_healthy, now)):
+            status = status.after(Outlook(blind_because=fault))
+        changed, self.status = status != self.status, status
+        if sightings is not None:
+            self._sightings, self._sighted_at = sightings, now
+        elif not changed and now - self._reported_at < REPORT_EVERY:
+            return
+        self._reported_at = now
+        self._link.send(
+            BoxReport(
+                **self._stamper.next(now, utc, central),
+                camera=self._camera.id,
+                state=status.state,
+                reason=status.reason,
+                line=status.levels.line,
+                second=status.levels.second,
+                sightings=self._sightings,
+                sighted=self._sighted_at if self._sightings else now,
+                provider=self._provider,
+                pins="wired" if self._wires else "emulated",
+            )
+        )
+
+    def _leased(self, central: CentralReport | None, now: float) -> set[int]:
+        return {
+            lease.track
+            for lease in (central.leases if central else ())
+            if lease.until.boot == self._stamper.boot
+            and 0 < lease.until.uptime - now <= LONGEST_LEASE
+        }

@@ -1,0 +1,66 @@
+"""Pictures and video files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from airfield.errors import InputError
+from edge.cameras.capture import Frame, open_with_ffmpeg
+
+# FFmpeg will show any text file as a scrolling terminal.
+TEXT_CODECS = {int.from_bytes(name, "little") for name in (b"ansi", b"bint", b"xbin")}
+DEFAULT_FRAME_RATE = 25.0
+
+
+def is_picture(path: Path) -> bool:
+    """Whether a file is a still picture, by its content."""
+    return cv2.haveImageReader(str(path))
+
+
+class VideoFile:
+    """A video, checked when it is opened and read once."""
+
+    def __init__(self, path: Path) -> None:
+        path.open("rb").close()
+        self._path = path
+        self._capture = open_with_ffmpeg(str(path.resolve()))
+        if int(self._capture.get(cv2.CAP_PROP_FOURCC)) in TEXT_CODECS or not self._capture.grab():
+            raise InputError(f"{path}: not a video that can be decoded")
+        self.frame_count = int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT))
+        if is_picture(path) and self.frame_count <= 1:
+            raise InputError(f"{path}: a still picture, not a video")
+        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self.frame_rate = rate if 0 < rate <= 1000 else DEFAULT_FRAME_RATE
+
+    def frames(self, shortest_interval: float = 0) -> Iterator[Frame]:
+        """Yield frames at least that far apart. Raises InputError if the file breaks off."""
+        t, due = -1 / self.frame_rate, 0.0
+        while True:
+            stamped = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            # A bare H.264 stream has no timestamps.
+            t = stamped if stamped > t else t + 1 / self.frame_rate
+            if t >= due:
+                decoded, picture = self._capture.retrieve()
+                if decoded:
+                    due = t + shortest_interval
+                    yield Frame(np.asarray(picture), t)
+            if not self._capture.grab():
+                break
+        self._capture.release()
+        duration = self.frame_count / self.frame_rate
+        if t + 1 / self.frame_rate < 0.9 * duration - 1:
+            raise InputError(f"{self._path}: the video breaks off at {t:.1f} s of {duration:.1f} s")
+
+
+def read_frames(path: Path) -> tuple[Iterator[Frame], float | None]:
+    """Every frame of a video with its frame rate, or a picture as one frame with none."""
+    path.open("rb").close()
+    if not is_picture(path):
+        video = VideoFile(path)
+        return video.frames(), video.frame_rate
+    picture = cv2.imread(str(path))
+    if picture is None:
+        raise InputError(f"{path}: the picture is damaged or too large")
+    return iter([Frame(np.asarray(picture), 0)]), None

@@ -1,0 +1,89 @@
+"""A live source: always its newest picture, and reconnecting by itself."""
+
+import logging
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import cv2
+
+from airfield.errors import EquipmentError, InputError
+from airfield.sources import SourceKind, public_name, source_kind
+from edge.cameras import connections
+from edge.cameras.capture import OPEN_TIMEOUT, Frame
+from edge.cameras.files import VideoFile
+
+log = logging.getLogger(__name__)
+
+STALE_AFTER = 0.8
+RECONNECT_EVERY = 0.3
+
+
+class LiveCamera:
+    """Drains a source in a thread. A file is played once, in real time."""
+
+    def __init__(self, source: str) -> None:
+        self.name = public_name(source)
+        self.stale_after = STALE_AFTER
+        self._kind = source_kind(source)
+        self._connect = self._connector(source)
+        self._newest: Frame | None = None
+        self._arrived, self._closed = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def __enter__(self) -> "LiveCamera":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed.set()
+        self._thread.join(OPEN_TIMEOUT + 1)
+
+    def take(self, timeout: float) -> Frame | None:
+        """The newest picture, if one has arrived since the last call or does within `timeout`."""
+        if not self._arrived.wait(timeout):
+            return None
+        self._arrived.clear()
+        return self._newest
+
+    def _connector(self, source: str) -> Callable[[], connections.Pictures]:
+        if self._kind is SourceKind.FILE:
+            video = VideoFile(Path(source))
+            self.stale_after = max(STALE_AFTER, 1.5 / video.frame_rate)
+            return partial(connections.played_pictures, video)
+        if self._kind is SourceKind.GSTREAMER:
+            try:
+                command = connections.gstreamer_command(source)
+            except ValueError:
+                raise InputError(f"{self.name}: write csi:NUMBER or gst:PIPELINE") from None
+            if not shutil.which(connections.GSTREAMER):
+                raise EquipmentError(f"{self.name} needs {connections.GSTREAMER} on PATH")
+            return partial(connections.gstreamer_pictures, command)
+        is_usb = self._kind is SourceKind.USB
+        return partial(connections.usb_pictures if is_usb else connections.stream_pictures, source)
+
+    def _run(self) -> None:
+        logged = ""
+        while not self._closed.is_set():
+            trouble = "no picture"
+            try:
+                with closing(self._connect()) as pictures:
+                    for picture in pictures:
+                        self._newest, logged = Frame(picture, time.monotonic()), ""
+                        self._arrived.set()
+                        if self._closed.is_set():
+                            return
+            except (InputError, ValueError, OSError) as error:
+                trouble = str(error)
+            except cv2.error:
+                trouble = "the picture cannot be decoded"
+            if trouble != logged:
+                log.warning("%s: %s", self.name, trouble)
+                logged = trouble
+            if self._kind is SourceKind.FILE:
+                return
+            self._closed.wait(RECONNECT_EVERY)

@@ -1,0 +1,86 @@
+"""Evidence about an object that the detector no longer finds: is it there, or has it gone?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.thumbnail import Grey, Thumbnail, Window, correlation
+
+ALIKE = 0.75
+SURROUND = 6
+SATURATED = 248
+BACKGROUND_MEMORY = 8.0
+
+
+class Evidence(Enum):
+    """What an object's last place looks like now."""
+
+    STILL_THERE = auto()
+    HIDDEN = auto()  # by glare or by another object
+    CHANGED = auto()  # like neither the object nor the empty ground
+    EMPTY = auto()
+
+
+@dataclass(frozen=True)
+class Look:
+    """An object's pixels when it was last seen."""
+
+    window: Window
+    grey: Grey
+
+    @classmethod
+    def of(cls, thumbnail: Thumbnail, box: NDArray[np.floating]) -> "Look":
+        """Cut it from a thumbnail, with a rim of ground to give it an edge."""
+        window = thumbnail.window(box, margin=2)
+        return cls(window, thumbnail.grey[window].copy())
+
+
+def _mismatch(patch: Grey, other: Grey) -> float:
+    """RMS difference in grey levels, allowing for a change of exposure."""
+    gain = np.clip((patch.mean() + 1) / (other.mean() + 1), 0.6, 1.7)
+    return float(np.sqrt(np.mean((patch - gain * other) ** 2)))
+
+
+class Background:
+    """The scene where no object is. Ground that has never been seen bare is NaN."""
+
+    def __init__(self, first: Thumbnail) -> None:
+        self._grey = np.full_like(first.grey, np.nan)
+
+    def learn(
+        self, thumbnail: Thumbnail, objects: Sequence[NDArray[np.floating]], elapsed: float
+    ) -> None:
+        """Take in the picture, except around the boxes `objects`."""
+        bare = np.ones(self._grey.shape, np.uint8)
+        for box in objects:
+            bare[thumbnail.window(box, SURROUND)] = 0
+        np.copyto(self._grey, thumbnail.grey, where=np.isnan(self._grey) & bare.view(np.bool_))
+        cv2.accumulateWeighted(
+            thumbnail.grey, self._grey, min(elapsed / BACKGROUND_MEMORY, 1), bare
+        )
+
+    def judge(self, look: Look, thumbnail: Thumbnail, is_proven: bool) -> Evidence:
+        """Weigh the place against the object's look and against the ground.
+
+        Something that has always looked like the ground was a false detection, unless it
+        `is_proven`: an object that stood unrecognised for long becomes part of the ground.
+        """
+        patch, ground = thumbnail.grey[look.window], self._grey[look.window]
+        from_object = _mismatch(patch, look.grey)
+        is_alike = correlation(patch, look.grey) > ALIKE
+        known = ~np.isnan(ground)
+        if known.mean() > 0.8:
+            from_ground = _mismatch(patch[known], ground[known])
+            if from_ground < 0.5 * from_object and not (is_alike and is_proven):
+                return Evidence.EMPTY
+            if not is_proven and correlation(patch[known], ground[known]) > 0.9:
+                return Evidence.EMPTY
+        if is_alike:
+            return Evidence.STILL_THERE
+        if (patch > SATURATED).mean() > (look.grey > SATURATED).mean() + 0.15:
+            return Evidence.HIDDEN
+        return Evidence.CHANGED

@@ -1,0 +1,50 @@
+"""Runs a camera box on its real camera, pins and link."""
+
+import logging
+import time
+from collections.abc import Generator
+from contextlib import ExitStack
+from functools import partial
+
+from gpiozero import Factory
+
+from airfield.equipment import Camera
+from airfield.messages import BoxReport
+from airfield.site import Site
+from edge.box import Box
+from edge.cameras.live import LiveCamera
+from edge.ground import sightings, zone_corners
+from edge.lines import ZoneStatus
+from edge.watcher import Watcher
+from edge.watching import LIVE_SETTLE, watch_live
+from firmware_io.link.node import Node
+from firmware_io.pins.bank import PinBank
+from firmware_io.pins.wires import OK_TIMEOUT, WireDriver
+from models.detector.detector import Detector
+
+log = logging.getLogger(__name__)
+
+
+def run_box(
+    site: Site, camera: Camera, detector: Detector, pins: Factory | None = None
+) -> Generator[ZoneStatus, None, None]:
+    """Yield the zone's status on every pass of the working loop."""
+    with ExitStack() as stack:
+        source = LiveCamera(camera.source)
+        wires = None
+        if camera.gpio:
+            wires = WireDriver(camera.gpio, stack.enter_context(PinBank(camera.gpio, pins)))
+        link = stack.enter_context(Node(site, BoxReport, camera.id))
+        lines = "wired" if wires else "emulated, since no gpio is configured"
+        log.info("%s: provider %s; the lines are %s", camera.id, detector.provider.value, lines)
+        watcher = Watcher(detector, partial(zone_corners, camera), LIVE_SETTLE)
+        box = Box(camera, site.line_rule, link, wires, detector.provider.value)
+        try:
+            for now, frame in watch_live(watcher, stack.enter_context(source)):
+                seen = sightings(watcher, camera, frame) if frame else None
+                box.step(watcher.outlook, seen, now, time.time())
+                yield box.status
+        finally:
+            if wires and box.status.levels.line:
+                # The receiver must latch the high line before the pins are let go.
+                time.sleep(OK_TIMEOUT + 0.2)

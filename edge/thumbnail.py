@@ -1,0 +1,52 @@
+"""A small grey copy of a picture, on which appearance is compared."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from models.detector.fitting import shrunk
+
+THUMBNAIL_WIDTH = 384
+
+Grey = NDArray[np.float32]
+Window = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """`scale` is its pixels for each of the picture's."""
+
+    grey: Grey
+    scale: float
+
+    @classmethod
+    def of(cls, picture: NDArray[np.uint8]) -> "Thumbnail":
+        """Shrink a BGR picture."""
+        scale = THUMBNAIL_WIDTH / max(picture.shape[:2])
+        grey = cv2.cvtColor(shrunk(picture, scale), cv2.COLOR_BGR2GRAY)
+        return cls(np.asarray(cv2.GaussianBlur(grey, (3, 3), 0), np.float32), scale)
+
+    def shifted(self, shift: NDArray[np.float64]) -> "Thumbnail":
+        """Move it by `shift` picture pixels."""
+        if np.abs(shift).max() * self.scale < 0.25:
+            return self
+        move = np.column_stack([np.eye(2), shift * self.scale])
+        size = self.grey.shape[1], self.grey.shape[0]
+        moved = cv2.warpAffine(self.grey, move, size, borderMode=cv2.BORDER_REPLICATE)
+        return Thumbnail(np.asarray(moved), self.scale)
+
+    def window(self, box: NDArray[np.floating], margin: int = 0) -> Window:
+        """The rows and columns under a picture box, never empty."""
+        height, width = self.grey.shape
+        x0, y0, x1, y1 = (round(float(edge) * self.scale) for edge in box)
+        left, top = min(max(x0 - margin, 0), width - 1), min(max(y0 - margin, 0), height - 1)
+        return np.s_[top : max(y1 + margin, top + 1), left : max(x1 + margin, left + 1)]
+
+
+def correlation(first: Grey, second: Grey) -> float:
+    """How alike two patches are, from -1 to 1, whatever their brightness and contrast."""
+    first, second = first - first.mean(), second - second.mean()
+    energy = float(np.vdot(first, first)) * float(np.vdot(second, second))
+    return float(np.vdot(first, second) / np.sqrt(energy)) if energy > 1e-6 else 0.0

@@ -1,0 +1,35 @@
+"""Feeds a watcher from a file or a live camera."""
+
+import math
+import time
+from collections.abc import Iterator
+
+from edge.cameras.capture import Frame
+from edge.cameras.files import VideoFile
+from edge.cameras.live import LiveCamera
+from edge.watcher import DETECTION_INTERVAL, Watcher
+
+TICK = 0.04
+LIVE_SETTLE = 0.5
+
+
+def watch_file(watcher: Watcher, video: VideoFile) -> Iterator[tuple[float, Frame | None]]:
+    """Yield the time and the frame after each look, as fast as the machine allows."""
+    for frame in video.frames(DETECTION_INTERVAL):
+        watcher.see(frame)
+        yield frame.t, frame
+
+
+def watch_live(watcher: Watcher, camera: LiveCamera) -> Iterator[tuple[float, Frame | None]]:
+    """Yield the monotonic time after each look, and with no frame every TICK between looks."""
+    began, looked_at = time.monotonic(), -math.inf
+    while True:
+        rest = looked_at + DETECTION_INTERVAL - time.monotonic()
+        time.sleep(min(max(rest, 0), TICK))
+        frame = camera.take(TICK - max(rest, 0)) if rest <= TICK else None
+        if frame is not None and time.monotonic() - frame.t <= camera.stale_after:
+            watcher.see(frame)
+            looked_at = frame.t
+        elif time.monotonic() - max(looked_at, began) > camera.stale_after:
+            watcher.lose_sight("no picture from the camera")
+        yield time.monotonic(), frame

@@ -1,0 +1,111 @@
+"""Follows objects in and around a zone, and counts those in it."""
+
+import numpy as np
+import shapely
+
+from airfield.messages import MOST_SIGHTINGS, OBJECT_CLASSES
+from edge.presence import Background, Evidence, Look
+from edge.thumbnail import Thumbnail
+from edge.tracked import SURE_SCORE, TrackedObject
+from models.box_tracker.tracker import BoxTracker
+from models.detector.detector import DEFAULT_MIN_SCORE, Detections
+
+# How long an unseen object's place must show this before the object is taken to have gone.
+GONE_AFTER = {Evidence.EMPTY: 0.6, Evidence.CHANGED: 6.0}
+UNPROVEN_LASTS = 20.0
+PART_OF = 0.7
+
+
+class Zone:
+    """An object stays counted until it is seen outside, or its place is seen without it."""
+
+    def __init__(self, polygon: shapely.Polygon, size: tuple[int, int], first: Thumbnail) -> None:
+        self.polygon = polygon
+        self.objects: dict[int, TrackedObject] = {}
+        self._tracker = BoxTracker(*size, DEFAULT_MIN_SCORE, MOST_SIGHTINGS)
+        self._background = Background(first)
+        self._t: float | None = None
+
+    def update(self, found: Detections, thumbnail: Thumbnail, t: float) -> None:
+        """Take one believable picture."""
+        elapsed, self._t = min(t - (t if self._t is None else self._t), 1), t
+        rows = np.column_stack([found.boxes, found.scores, found.classes]).astype(np.float32)
+        tracks = self._tracker.update(rows, t)
+        self.objects = {
+            int(track["id"]): self._follow(track, found, thumbnail, t, elapsed) for track in tracks
+        }
+        visible = [tracked for tracked in self.objects.values() if tracked.evidence is None]
+        for track, tracked in zip(tracks, list(self.objects.values()), strict=True):
+            track["held"] = tracked.in_zone
+            if tracked.evidence is None:
+                behind = visible if tracked.in_zone else ()
+                tracked.seen_against = frozenset(
+                    o.id for o in behind if tracked.share_inside(o) > 0.9
+                )
+            elif self._has_gone(tracked, visible, thumbnail, t):
+                track["released"] = True
+                del self.objects[tracked.id]
+        self._background.learn(thumbnail, [o.box for o in self.objects.values()], elapsed)
+
+    def occupants(self) -> list[TrackedObject]:
+        """The distinct objects in the zone, largest first."""
+        inside = [o for o in self.objects.values() if o.confirmed and o.in_zone]
+        distinct: list[TrackedObject] = []
+        for tracked in sorted(inside, key=lambda tracked: -tracked.area):
+            if not any(_may_be_one(tracked, larger) for larger in distinct):
+                distinct.append(tracked)
+        return distinct
+
+    def _follow(
+        self, track: np.void, found: Detections, thumbnail: Thumbnail, t: float, elapsed: float
+    ) -> TrackedObject:
+        tracked, row = self.objects.get(int(track["id"])), int(track["detection"])
+        if row < 0:
+            assert tracked is not None
+            tracked.evidence = tracked.evidence or Evidence.CHANGED
+            return tracked
+        box, outline, kind = found.boxes[row], found.outlines[row], OBJECT_CLASSES[track["kind"]]
+        look = Look.of(thumbnail, box)
+        tracked = tracked or TrackedObject(int(track["id"]), t, t, kind, box, outline, look)
+        tracked.seen, tracked.kind, tracked.score = t, kind, float(found.scores[row])
+        tracked.box, tracked.outline, tracked.look = box, outline, look
+        tracked.evidence = tracked.doubted_since = None
+        tracked.confirmed = bool(track["confirmed"])
+        tracked.motion = "moving" if track["moving"] else "stopped"
+        tracked.sure_for += elapsed * (tracked.score >= SURE_SCORE)
+        tracked.place(self.polygon, track["step"], t)
+        return tracked
+
+    def _has_gone(
+        self, tracked: TrackedObject, visible: list[TrackedObject], thumbnail: Thumbnail, t: float
+    ) -> bool:
+        evidence = self._background.judge(tracked.look, thumbnail, tracked.is_proven)
+        covering = [other for other in visible if tracked.share_inside(other) > 0.4]
+        if any(other.confirmed and _replaces(other, tracked) for other in covering):
+            return True
+        is_covered = any(other.id not in tracked.seen_against for other in covering)
+        if evidence is Evidence.CHANGED and is_covered and tracked.is_proven:
+            evidence = Evidence.HIDDEN
+        if evidence is not tracked.evidence or tracked.doubted_since is None:
+            tracked.evidence, tracked.doubted_since = evidence, t
+        if evidence is Evidence.STILL_THERE and t - tracked.doubted_since > 2:
+            tracked.motion, tracked.direction = "stopped", None
+        if not tracked.is_proven and not tracked.in_zone and t - tracked.seen > UNPROVEN_LASTS:
+            return True
+        return t - tracked.doubted_since >= GONE_AFTER.get(evidence, np.inf)
+
+
+def _replaces(newer: TrackedObject, lost: TrackedObject) -> bool:
+    """Whether a track is the same object as one that was lost in the same place."""
+    is_heir = newer.born >= lost.seen or newer.share_inside(lost) > 0.5
+    return is_heir and newer.kind == lost.kind and (newer.in_zone or not lost.in_zone)
+
+
+def _may_be_one(smaller: TrackedObject, larger: TrackedObject) -> bool:
+    """Whether two tracks could be one object: a part and its whole, or one found again."""
+    if smaller.share_inside(larger) > PART_OF:
+        same_shape = larger.share_inside(smaller) > 0.5
+        if smaller.kind == larger.kind or same_shape or not smaller.is_proven:
+            return True
+    older, newer = sorted((smaller, larger), key=lambda tracked: tracked.born)
+    return older.seen < newer.born and older.evidence in (Evidence.CHANGED, Evidence.EMPTY)

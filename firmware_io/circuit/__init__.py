@@ -1,0 +1,1 @@
+"""The half-adder circuit and its service."""

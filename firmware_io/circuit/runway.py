@@ -1,0 +1,81 @@
+"""One runway's circuit: its lines, its confirmed output and its caution."""
+
+from collections.abc import Mapping, Sequence
+
+from airfield.layout import Runway
+from airfield.messages import Alert, RunwayLines
+from airfield.site import Site
+from airfield.timing import Debounce
+from firmware_io.circuit.gates import half_adder_chain
+from firmware_io.pins.wires import Levels
+
+CONFIRM_TIME = 0.3
+CLEARANCE_LINE = "I0"
+
+
+class RunwayCircuit:
+    """Camera i of the site file drives `Ii` and `Iib`, on every runway that it feeds."""
+
+    def __init__(self, site: Site, runway: Runway) -> None:
+        self.name = runway.name
+        fed_by = {camera.id for camera in site.cameras_of(runway)}
+        self.camera_lines = {
+            camera.id: (f"I{number}", f"I{number}b")
+            for number, camera in enumerate(site.cameras, 1)
+            if camera.id in fed_by
+        }
+        names = [name for pair in self.camera_lines.values() for name in pair]
+        self.netlist = half_adder_chain([CLEARANCE_LINE, *names])
+        self._confirmed = Debounce(CONFIRM_TIME, CONFIRM_TIME)
+        self._levels: list[bool] = []
+        self._output = False
+        self._parties: tuple[str, ...] = ()
+
+    def update(
+        self, landing: Sequence[str], boxes: Mapping[str, Levels], now: float
+    ) -> RunwayLines:
+        """Run the gates. `landing` names whoever holds `I0` high."""
+        levels = [
+            bool(landing),
+            *(level for camera in self.camera_lines for level in boxes[camera]),
+        ]
+        if levels != self._levels:
+            self._levels, self._output = levels, self.netlist.output(levels)
+        if self._output:
+            self._parties = (*landing, *(name for name in self.camera_lines if any(boxes[name])))
+        return RunwayLines(
+            runway=self.name,
+            lines=dict(zip(self.netlist.lines, levels, strict=True)),
+            output=self._output,
+            confirmed=self._confirmed.update(self._output, now),
+        )
+
+    def alerts(self, lines: RunwayLines, faults: Mapping[str, str], time: float) -> list[Alert]:
+        """The alarm, and a caution if a box is blind while some other line is high."""
+        alerts = []
+        if lines.confirmed:
+            alerts.append(
+                Alert(
+                    time=time,
+                    kind="circuit",
+                    stage="alarm",
+                    runway=self.name,
+                    targets=self._parties,
+                )
+            )
+        high = {name for name, level in lines.lines.items() if level}
+        blind = [
+            name for name, own in self.camera_lines.items() if name in faults and high - set(own)
+        ]
+        if blind:
+            alerts.append(
+                Alert(
+                    time=time,
+                    kind="caution",
+                    stage="information",
+                    runway=self.name,
+                    targets=tuple(blind),
+                    detail="the runway is in use and a zone cannot be seen",
+                )
+            )
+        return alerts

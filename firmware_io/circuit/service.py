@@ -1,0 +1,44 @@
+"""Runs the circuit on its real pins, serial port and link."""
+
+import logging
+import time
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+
+from gpiozero import Factory
+
+from airfield.messages import Alert, CircuitReport
+from airfield.site import Site
+from firmware_io.circuit.hub import Hub
+from firmware_io.circuit.panel import Panel
+from firmware_io.link.node import Node
+from firmware_io.pins.bank import PinBank
+from firmware_io.tower.channel import Channel
+from firmware_io.tower.port import SerialPort
+
+log = logging.getLogger(__name__)
+
+# A third of the shortest pulse on OK.
+POLL_EVERY = 0.01
+
+
+def run_circuit(site: Site, pins: Factory | None = None) -> Generator[list[Alert], None, None]:
+    """Yield the changes in alerts on every pass."""
+    with ExitStack() as stack:
+        panel = Panel(site, stack.enter_context(PinBank(site.circuit, pins)))
+        link = stack.enter_context(Node(site, CircuitReport, "circuit"))
+        tower = None
+        if site.circuit.serial_port:
+            port = SerialPort(site.circuit.serial_port, site.circuit.baud)
+            tower = Channel(stack.enter_context(closing(port)))
+        log.info(
+            "circuit: %d boxes on wires, %d on the link at %s; tower on %s",
+            len(panel.wires),
+            len(site.cameras) - len(panel.wires),
+            site.link.circuit,
+            site.circuit.serial_port or "no port",
+        )
+        hub = Hub(site, link, panel, tower)
+        while True:
+            yield hub.step(time.monotonic(), time.time())
+            link.arrived.wait(POLL_EVERY)

@@ -1,0 +1,88 @@
+"""The tower's standing orders: clearances, closures, inhibits and low visibility."""
+
+import itertools
+import secrets
+from collections.abc import Collection
+
+from airfield.messages import Clearance, Modes
+from airfield.site import Site
+from firmware_io.tower.channel import RefusedError
+from firmware_io.tower.notices import ClearanceNotice, Fate
+from firmware_io.tower.orders import Cancel, Clear, Closed, Inhibit, LowVisibility, Order
+
+MOST_CLEARANCES = 200
+LIFETIMES = {"land": 600, "takeoff": 300, "lineup": 600, "cross": 300, "enter": 7200}
+
+
+class StandingOrders:
+    """A mover holds at most one clearance on each runway."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._clearances: dict[tuple[str, str], tuple[Clearance, float]] = {}
+        self._low_visibility = False
+        self._closed: dict[str, bool] = {}
+        self._inhibited_until: dict[str, float] = {}
+        self._changes: list[ClearanceNotice] = []
+        # A number from before a restart must not end a new clearance.
+        self._numbers = itertools.count(secrets.randbits(48))
+
+    @property
+    def clearances(self) -> tuple[Clearance, ...]:
+        """Oldest first."""
+        return tuple(clearance for clearance, _ in self._clearances.values())
+
+    def landing(self, runway: str) -> list[str]:
+        """Who is cleared to land on a runway, by its full name."""
+        return [
+            mover
+            for (name, mover), (clearance, _) in self._clearances.items()
+            if name == runway and clearance.kind == "land"
+        ]
+
+    def modes(self, now: float) -> Modes:
+        """The modes now."""
+        left = {name: until - now for name, until in self._inhibited_until.items() if until > now}
+        return Modes(low_visibility=self._low_visibility, closed=self._closed, inhibited=left)
+
+    def full_name(self, name: str) -> str:
+        """A runway's full name. Raises RefusedError if the site has no such runway."""
+        runway = self._site.runway(name)
+        if runway is None:
+            raise RefusedError(f"there is no runway {name}")
+        return runway.name
+
+    def obey(self, order: Order, now: float) -> None:
+        """Carry out an order. Raises RefusedError."""
+        if isinstance(order, Clear):
+            key = self.full_name(order.runway), order.mover
+            if key not in self._clearances and len(self._clearances) >= MOST_CLEARANCES:
+                raise RefusedError(f"{MOST_CLEARANCES} clearances already stand")
+            if key in self._clearances and self._clearances[key][0].runway != order.runway:
+                self._end(key, "cancelled")
+            clearance = Clearance(**order.model_dump(), number=next(self._numbers))
+            self._clearances.pop(key, None)
+            self._clearances[key] = clearance, now + LIFETIMES[order.kind]
+            self._changes.append(ClearanceNotice(state="standing", clearance=clearance))
+        elif isinstance(order, Cancel):
+            key = self.full_name(order.runway), order.mover
+            if key not in self._clearances:
+                raise RefusedError(f"{order.mover} has no clearance on {order.runway}")
+            self._end(key, "cancelled")
+        elif isinstance(order, LowVisibility):
+            self._low_visibility = order.on
+        elif isinstance(order, Closed):
+            self._closed[self.full_name(order.runway)] = order.on
+        elif isinstance(order, Inhibit):
+            self._inhibited_until[self.full_name(order.runway)] = now + order.seconds
+
+    def update(self, used: Collection[int], now: float) -> list[ClearanceNotice]:
+        """End the clearances that are used or expired. Returns every change since the last call."""
+        for key, (clearance, expiry) in list(self._clearances.items()):
+            if clearance.number in used or now >= expiry:
+                self._end(key, "used" if clearance.number in used else "expired")
+        changes, self._changes = self._changes, []
+        return changes
+
+    def _end(self, key: tuple[str, str], fate: Fate) -> None:
+        self._changes.append(ClearanceNotice(state=fate, clearance=self._clearances.pop(key)[0]))

@@ -1,0 +1,1 @@
+"""The network link between boxes, circuit and central node, on Zenoh."""

@@ -1,0 +1,1 @@
+"""GPIO pins, on gpiozero."""

@@ -1,0 +1,118 @@
+"""A gpiozero pin factory over the kernel's GPIO character device.
+
+gpiozero's own factories need a Raspberry Pi. This one serves a Jetson, or any Linux board.
+"""
+
+import time
+
+import gpiod
+from gpiod.line import Bias, Direction, Value
+from gpiozero import BoardInfo, Factory, HeaderInfo, Pin, PinInfo, PinInvalidPin
+
+_BIASES = {"up": Bias.PULL_UP, "down": Bias.PULL_DOWN, "floating": Bias.DISABLED}
+
+
+class GpiodPin(Pin):  # type: ignore[misc]
+    """One line of a chip. It is claimed only when it is given a function."""
+
+    def __init__(self, chip: gpiod.Chip, info: PinInfo) -> None:
+        self._chip, self._info = chip, info
+        self._request: gpiod.LineRequest | None = None
+        self._function, self._pull = "input", "floating"
+        self._idle_state = False
+
+    def _configure(self, settings: gpiod.LineSettings) -> gpiod.LineRequest:
+        config = {self._info.number: settings}
+        if self._request is None:
+            self._request = self._chip.request_lines(config, consumer="holdshort")
+        else:
+            self._request.reconfigure_lines(config)
+        return self._request
+
+    def output_with_state(self, state: float) -> None:
+        """Set direction and level in one call, so that an active-low relay is never pulsed."""
+        level = Value(int(bool(state)))
+        self._configure(gpiod.LineSettings(direction=Direction.OUTPUT, output_value=level))
+        self._function, self._idle_state = "output", bool(state)
+
+    def close(self) -> None:
+        """Put an output back to its first level: many chips keep driving a released line."""
+        if self._request is not None:
+            if self._function == "output":
+                self._set_state(self._idle_state)
+            self._request.release()
+            self._request = None
+
+    def _get_info(self) -> PinInfo:
+        return self._info
+
+    def _get_function(self) -> str:
+        return self._function
+
+    def _set_function(self, function: str) -> None:
+        if function == "output":
+            self.output_with_state(False)
+        else:
+            self._set_pull(self._pull)
+
+    def _get_pull(self) -> str:
+        return self._pull
+
+    def _set_pull(self, pull: str) -> None:
+        self._configure(gpiod.LineSettings(direction=Direction.INPUT, bias=_BIASES[pull]))
+        self._function, self._pull = "input", pull
+
+    def _get_state(self) -> bool:
+        assert self._request is not None
+        return self._request.get_value(self._info.number) == Value.ACTIVE
+
+    def _set_state(self, state: float) -> None:
+        assert self._request is not None
+        self._request.set_value(self._info.number, Value(int(bool(state))))
+
+
+class GpiodFactory(Factory):  # type: ignore[misc]
+    """Pins are named by their line offset on one chip, as `gpioinfo` lists them."""
+
+    def __init__(self, chip_path: str) -> None:
+        super().__init__()
+        self._chip = gpiod.Chip(chip_path)
+        self._pins: dict[int, GpiodPin] = {}
+        self._infos = {
+            offset: PinInfo(
+                number=offset,
+                name=f"GPIO{offset}",
+                names=frozenset({offset, f"GPIO{offset}"}),
+                pull="",
+                row=offset + 1,
+                col=1,
+                interfaces=frozenset({"gpio"}),
+            )
+            for offset in range(self._chip.get_info().num_lines)
+        }
+        header = HeaderInfo(chip_path, len(self._infos), 1, self._infos)
+        known = {"model": chip_path, "headers": {chip_path: header}}
+        self._board = BoardInfo(**dict.fromkeys(BoardInfo._fields) | known)
+
+    def pin(self, name: int) -> GpiodPin:
+        """The pin at a line offset."""
+        if name not in self._infos:
+            raise PinInvalidPin(f"the chip has no line {name}")
+        return self._pins.setdefault(name, GpiodPin(self._chip, self._infos[name]))
+
+    def close(self) -> None:
+        """Release every line, and the chip."""
+        for pin in self._pins.values():
+            pin.close()
+        self._chip.close()
+
+    def ticks(self) -> float:
+        """Monotonic seconds."""
+        return time.monotonic()
+
+    def ticks_diff(self, later: float, earlier: float) -> float:
+        """Seconds between two ticks."""
+        return later - earlier
+
+    def _get_board_info(self) -> BoardInfo:
+        return self._board

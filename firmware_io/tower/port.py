@@ -1,0 +1,77 @@
+"""A serial port that never blocks, and reopens itself."""
+
+import logging
+import math
+import termios
+from contextlib import suppress
+
+import serial
+
+log = logging.getLogger(__name__)
+
+REOPEN_EVERY = 0.25
+LARGEST_READ = 4096
+# pyserial lets termios.error through, and that is no OSError.
+_PORT_ERRORS = (OSError, termios.error, ValueError)
+
+
+class SerialPort:
+    """A device path, or any URL that pyserial takes. `problem` says why it is not open."""
+
+    def __init__(self, name: str, baud: int) -> None:
+        self.name, self.baud = name, baud
+        self.problem = ""
+        self._port: serial.SerialBase | None = None
+        self._tried_at = -math.inf
+
+    def open(self, now: float) -> str:
+        """Try to open it. Returns why that failed, or ""."""
+        self._tried_at = now
+        try:
+            self._port = serial.serial_for_url(
+                self.name, self.baud, timeout=0, write_timeout=0, exclusive=True
+            )
+        except _PORT_ERRORS as error:
+            return str(error)
+        self.problem = ""
+        return ""
+
+    def read(self, now: float) -> bytes:
+        """The bytes that have arrived. Opens the port if it is time to try."""
+        if (
+            self._port is None
+            and now - self._tried_at >= REOPEN_EVERY
+            and (cause := self.open(now))
+        ):
+            self._fail(cause)
+        try:
+            return bytes(self._port.read(LARGEST_READ)) if self._port else b""
+        except _PORT_ERRORS as error:
+            self._fail(error)
+            return b""
+
+    def write(self, data: bytes) -> None:
+        """Send what fits. The protocol repeats whatever is not acknowledged."""
+        if self._port is None:
+            return
+        try:
+            try:
+                self._port.write(data)
+            except serial.SerialTimeoutException:
+                # Nobody is reading. What is queued is stale, and would delay the next alarm.
+                self._port.reset_output_buffer()
+        except _PORT_ERRORS as error:
+            self._fail(error)
+
+    def close(self) -> None:
+        """Release the port."""
+        if self._port is not None:
+            with suppress(*_PORT_ERRORS):
+                self._port.close()
+        self._port = None
+
+    def _fail(self, error: object) -> None:
+        if not self.problem:
+            log.warning("serial port %s: %s", self.name, error)
+        self.problem = f"{self.name} cannot be used"
+        self.close()

@@ -1,0 +1,1 @@
+"""Follows boxes from picture to picture, in numba."""
