@@ -4,15 +4,37 @@ from pathlib import Path
 
 import numpy as np
 
-from airfield.surveillance import PLOT, TRACK, Plots, Tracks
+from airfield.surveillance import PLOT, TRACK, Plots, Sensor, Tracks
 from central.tracking.scan import LEDGER, PLOT_NUMBERS, TRACK_NUMBERS, scan
 from central.tracking.targets import TARGET
-from models.fusion.channels import CHANNEL, CHANNELS
-from models.motion.jit import Integers
-from models.motion.state import new_engine
+from models.fusion.channels import CHANNEL, CHANNELS, UNUSED
+from models.fusion.features import SENSORS, WIDTH, Features, write_features
+from models.fusion.fuser import open_fuser
+from models.motion.jit import Integers, Records, array_of, entry
+from models.motion.state import ENGINE, new_engine
 
 MOST_TARGETS = 16384
 _FIRST_SLOTS = 16
+
+
+@entry(
+    array_of(TARGET),
+    array_of(CHANNEL, 2),
+    array_of(ENGINE),
+    array_of(np.int64),
+    array_of(np.float32, 3),
+    array_of(np.int64, 2),
+)
+def _align(
+    targets: Records,
+    channels: Records,
+    engines: Records,
+    slots: Integers,
+    features: Features,
+    sources: Integers,
+) -> None:
+    for row, slot in enumerate(slots):
+        write_features(targets[slot].filter, channels[slot], engines[0], features[row], sources[row])
 
 
 class SurfaceTracker:
@@ -25,6 +47,8 @@ class SurfaceTracker:
     def __init__(self, fusion: Path | None = None, fuse: bool = True) -> None:
         self.assigned: Integers = np.empty(0, np.int64)
         """The id of the track that took each plot of the last update, or UNKNOWN."""
+        self._fuser = open_fuser(fusion) if fuse else None
+        self._attention: tuple[Integers, Integers, Features] | None = None
         self._targets = np.zeros(_FIRST_SLOTS, TARGET)
         self._channels = np.zeros((_FIRST_SLOTS, CHANNELS), CHANNEL)
         self._engine = new_engine()
@@ -35,6 +59,21 @@ class SurfaceTracker:
         """Plots dropped so far: no position, a time far from `now`, or too many targets."""
         return int(self._ledger["refused"][0])
 
+    @property
+    def weights(self) -> dict[int, dict[tuple[Sensor, int], float]]:
+        """By track id, the last update's attention to each (sensor, source); empty unless fused."""
+        if self._attention is None:
+            return {}
+        ids, sources, weights = (array.tolist() for array in self._attention)
+        return {
+            track: {
+                (Sensor(code % SENSORS), code // SENSORS): weight
+                for code, weight in zip(codes, shares, strict=True)
+                if code != UNUSED
+            }
+            for track, codes, shares in zip(ids, sources, weights, strict=True)
+        }
+
     def update(self, plots: Plots, now: float) -> Tracks:
         """Take the plots that came since the last call; return the live tracks as of `now`."""
         numbers = np.ascontiguousarray(plots, PLOT).view(PLOT_NUMBERS)
@@ -42,14 +81,24 @@ class SurfaceTracker:
         self.assigned = np.empty(len(plots), np.int64)
         while True:
             slots = len(self._targets)
-            tracks, shown = np.zeros(slots, TRACK_NUMBERS), np.empty(slots, np.int64)
+            found, shown = np.zeros(slots, TRACK_NUMBERS), np.empty(slots, np.int64)
             state = self._targets, self._channels, self._engine, self._ledger
             can_grow = slots < MOST_TARGETS
-            count = scan(*state, numbers, order, now, can_grow, self.assigned, tracks, shown)
+            count = scan(*state, numbers, order, now, can_grow, self.assigned, found, shown)
             if count >= 0:
                 break
             self._grow()
-        return tracks[:count].view(TRACK)
+        tracks = found[:count].view(TRACK)
+        self._attention = None
+        if self._fuser and count:
+            features = np.zeros((count, CHANNELS, WIDTH), np.float32)
+            sources = np.empty((count, CHANNELS), np.int64)
+            _align(self._targets, self._channels, self._engine, shown[:count], features, sources)
+            corrections, weights = self._fuser(features, sources)
+            tracks["x"] += corrections[:, 0]
+            tracks["y"] += corrections[:, 1]
+            self._attention = tracks["id"].copy(), sources, weights
+        return tracks
 
     def _grow(self) -> None:
         slots = len(self._targets)

@@ -16,6 +16,8 @@ from models.motion.jit import Record, Records, kernel
 from models.motion.reports import USED, begin, observe, open_stream
 from models.motion.state import STREAM
 
+Report = tuple[float, float, float]
+
 CHANNELS = 6  # per object; a seventh source replaces the stalest
 HISTORY = 8
 UNUSED = -1
@@ -46,6 +48,7 @@ _OFFSET = np.array([6.0, 10.0, 5.0, 12.0])
 _JITTER = np.array([0.2, 0.1, 0.1, 0.05])
 _SLOWEST_S = np.array([30.0, 2.0, 30.0, 1.0])  # a longer silence is a loss, not its pace
 _LAG_S = 0.5
+_GLIDE_STEP, _GLIDE_SPEED, _LONGEST_GLIDE = 8.0, 15.0, 1000.0
 _CAMERA = int(Sensor.CAMERA)
 
 
@@ -134,15 +137,13 @@ def found(
 ) -> None:
     """Start the filter at one channel's x, y, vx, vy."""
     channel.east = channel.north = channel.slack = 0.0
+    track.offered, track.glide[0], track.glide[1] = t, 0.0, 0.0
     begin(track, channel.stream, engine, t, state)
     _remember(channel, t, state[0], state[1])
 
 
 @kernel
-def absorb(
-    track: Record, channels: Records, place: int, engine: Record, report: tuple[float, float, float]
-) -> int:
-    """Offer the filter one channel's t, x, y; returns USED, IGNORED or JUMP."""
+def _offer(track: Record, channels: Records, place: int, engine: Record, report: Report) -> int:
     t, x, y = report
     channel, alone = channels[place], True
     for other in range(CHANNELS):
@@ -170,3 +171,23 @@ def absorb(
     _remember(channel, t, x, y)
     _centre(track, channels)
     return USED
+
+
+@kernel
+def absorb(track: Record, channels: Records, place: int, engine: Record, report: Report) -> int:
+    """Offer the filter one channel's t, x, y; returns USED, IGNORED or JUMP.
+
+    If the estimate leaps further than the time since the last report allows, the excess goes into
+    `track.glide`, and the fused position catches up over the next reports.
+    """
+    t = max(report[0], track.offered)
+    settled = track.updates >= 10 or channels[place].stream.fresh >= 6
+    before = forecast(track, engine, t)
+    outcome = _offer(track, channels, place, engine, report)
+    after = forecast(track, engine, t)
+    east, north = track.glide[0] + before[0] - after[0], track.glide[1] + before[1] - after[1]
+    leap, dt = math.hypot(east, north), t - track.offered
+    allowed = _GLIDE_STEP + dt * (_GLIDE_SPEED + max(heading(track)[2] / 2.0, leap / 15.0))
+    left = 1.0 - allowed / leap if settled and allowed < leap < _LONGEST_GLIDE else 0.0
+    track.offered, track.glide[0], track.glide[1] = t, east * left, north * left
+    return outcome

@@ -26,6 +26,7 @@ def _speeds(random: np.random.Generator, seconds: float) -> tuple[list[float], l
         hardest = 2.0 if kind == "vehicle" else 0.8
         reach(speed, random.uniform(0.15, hardest), random.uniform(3.0, 25.0))
     if kind == "departure":
+        reach(random.choice([0.0, speeds[-1]]), 0.8, 8.0)
         reach(random.uniform(50.0, 90.0), random.uniform(1.4, 3.2), 10.0)
     return times, speeds
 

@@ -8,7 +8,7 @@ import math
 
 from models.motion.fuzzy import GRADES
 from models.motion.jit import Record, kernel
-from models.motion.state import MODES, SIZE, STANDING, TURNING
+from models.motion.state import ACCELERATING, MODES, SIZE, STANDING, TURNING
 
 _STOPPING_S = 0.3
 _WIDEST_SWING = 1.5  # radians in one step
@@ -111,6 +111,11 @@ def propagate(track: Record, engine: Record, mode: int, dt: float) -> None:
     memory = _setting(engine.memory, mode, fast, aimed, _memory_factors(track, engine, fast))
     along, across = _fading(dt, memory[0]), _fading(dt, memory[1])
     angle = _swing(engine.states[mode], mode, across[1])
+    if mode == ACCELERATING:
+        onset = 0.0
+        for before in range(MODES):
+            onset += engine.origins[mode, before] * engine.onset[before] ** 2
+        _add_block(engine.covariances[mode], 4, 4, oriented(ux, uy, onset, onset * (1.0 - aimed)))
     motion = engine.motion
     travel, kept = dt, 1.0
     if mode == STANDING:
@@ -175,11 +180,15 @@ def forecast(track: Record, engine: Record, t: float) -> Kinematics:
     ux, uy, speed = heading(track)
     fast, aimed = _blend(track, engine, speed)
     factors = _memory_factors(track, engine, fast)
+    graded, sight = _graded(track, engine, engine.graded_foresight), engine.foresight
+    along_gain = graded[0] * (sight[0, 0] + fast * (sight[0, 1] - sight[0, 0]))
+    across_gain = graded[1] * (sight[1, 0] + fast * (sight[1, 1] - sight[1, 0]))
     x, y, vx, vy, ax, ay = now[0], now[1], 0.0, 0.0, 0.0, 0.0
     for mode in range(STANDING + 1, MODES):
         state, share = track.states[mode], track.modes[mode]
         memory = _setting(engine.memory, mode, fast, aimed, factors)
-        forwards, sideways = state[4] * ux + state[5] * uy, state[5] * ux - state[4] * uy
+        forwards = along_gain * (state[4] * ux + state[5] * uy)
+        sideways = across_gain * (state[5] * ux - state[4] * uy)
         pace, moving = max(state[2] * ux + state[3] * uy, 0.0), dt
         along = _fading(dt, memory[0])
         if pace + forwards * along[1] < 0.0:
@@ -197,6 +206,8 @@ def forecast(track: Record, engine: Record, t: float) -> Kinematics:
             cos, sin = _rotation(angle / (3 - order))
             hx, hy = cos * ux - sin * uy, sin * ux + cos * uy
             ahead, left = forwards * along[order], sideways * across[order]
+            if order == 2:
+                ahead, left = ahead / along_gain, left / across_gain
             east, north = ahead * hx - left * hy, ahead * hy + left * hx
             if order == 0:
                 x, y = x + share * east, y + share * north

@@ -16,7 +16,8 @@ _STANDING_SPEED = 2.0
 @kernel
 def start(track: Record, engine: Record, t: float, state: Record, variances: Symmetric) -> None:
     """Begin at `state` (x, y, vx, vy), with variances of position, velocity and acceleration."""
-    track.t, track.updates = t, 1
+    track.t, track.updates, track.has_moved = t, 1, False
+    track.course[0], track.course[1] = 1.0, 0.0
     for level in range(GRADES):
         track.grades[level] = 1.0 / GRADES
     for mode in range(MODES):
@@ -124,6 +125,9 @@ def combine(track: Record) -> None:
                 track.position_variance += part
             else:
                 track.velocity_variance += part
+    ux, uy, speed = heading(track)
+    if speed * speed > 1.0 + 4.0 * track.velocity_variance:
+        track.course[0], track.course[1], track.has_moved = ux, uy, True
 
 
 @kernel

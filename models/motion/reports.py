@@ -15,6 +15,9 @@ _UNKNOWN_SPEED = 40.0
 _HARDEST_ACCELERATION = 5.0
 _SMALLEST_JUMP = 20.0
 _JUMP_LASTS_S = 5.0  # after this, it is the track that was wrong
+_CREEPING = 1.5
+_NOISIEST = 100.0
+_SLOWEST_PACE_S = 20.0
 _REPEAT_LASTS_S = 4.0  # after this, the object has stopped
 
 
@@ -23,8 +26,8 @@ def open_stream(stream: Record, sigma: float, jitter: float) -> None:
     """Begin a stream with a guess at its noise, in metres and seconds."""
     stream.t, stream.x, stream.y = -math.inf, math.nan, math.nan
     stream.vx = stream.vy = math.nan
-    stream.left_x = stream.left_y = 0.0
-    stream.used = stream.jumps = 0
+    stream.left_x = stream.left_y = stream.step_x = stream.step_y = stream.pace = 0.0
+    stream.used = stream.fresh = stream.jumps = 0
     stream.variance, stream.jitter = sigma * sigma, jitter * jitter
 
 
@@ -40,8 +43,9 @@ def begin(
         vx, vy, doubt = 0.0, 0.0, _UNKNOWN_SPEED**2
     variances = (stream.variance, doubt, engine.first_acceleration**2)
     start(track, engine, t, (x, y, vx, vy), variances)
-    stream.t, stream.x, stream.y, stream.jumps = t, x, y, 0
-    stream.used += 1
+    stream.used, stream.jumps = stream.used + 1, 0
+    if not stream.fresh:
+        _note_fresh(stream, t, x, y)
 
 
 @kernel
@@ -79,6 +83,41 @@ def _learn_noise(track: Record, stream: Record, engine: Record, ex: float, ey: f
 
 
 @kernel
+def _is_stale(track: Record, stream: Record, t: float) -> bool:
+    """Whether an unchanged position is a feed repeating itself, and not an object at rest."""
+    waited = t - stream.t
+    if stream.jumps:
+        return bool(waited < _SLOWEST_PACE_S)
+    speed = heading(track)[2]
+    may_move = speed > _CREEPING or (stream.pace > 2.0 and track.updates == 1)
+    pace = stream.pace if stream.variance < 10.0**2 else 0.0  # noise gives no velocity to coast on
+    lasts = max(_REPEAT_LASTS_S + pace, speed / _HARDEST_ACCELERATION)
+    return bool(waited <= 0.0 or (may_move and waited < lasts))
+
+
+@kernel
+def _note_fresh(stream: Record, t: float, x: float, y: float) -> None:
+    if stream.fresh:
+        stream.pace = max(min(t - stream.t, _SLOWEST_PACE_S), 0.8 * stream.pace)
+        # Nothing real goes back and forth, so that is noise, even where the filter could follow.
+        reversal = -((x - stream.x) * stream.step_x + (y - stream.y) * stream.step_y) / 2.0
+        if reversal > 4.0 * stream.variance:
+            stream.variance = min(3.0 * stream.variance, _NOISIEST**2)
+        stream.step_x, stream.step_y = x - stream.x, y - stream.y
+    stream.t, stream.x, stream.y, stream.fresh = t, x, y, stream.fresh + 1
+
+
+@kernel
+def _is_lost(track: Record, stream: Record, dt: float, ex: float, ey: float) -> bool:
+    """Count a jump, and say whether it is rather the track that is wrong."""
+    reach = math.hypot(ex, ey) * math.hypot(stream.jump_x, stream.jump_y)
+    agrees = stream.jumps > 0 and ex * stream.jump_x + ey * stream.jump_y > 0.7 * reach
+    stream.jumps, stream.jump_x, stream.jump_y = stream.jumps + 1, ex, ey
+    is_young = track.updates < 4 or (stream.fresh < 6 and stream.used == track.updates < 10)
+    return bool(dt > 0.0 and (agrees or stream.jumps > 3) and (dt > _JUMP_LASTS_S or is_young))
+
+
+@kernel
 def observe(
     track: Record, stream: Record, engine: Record, report: tuple[float, ...], slack: float
 ) -> int:
@@ -88,32 +127,31 @@ def observe(
     """
     t, raw_x, raw_y, east, north = report
     x, y, dt = raw_x - east, raw_y - north, t - track.t
-    ux, uy, speed = heading(track)
     repeated = raw_x == stream.x and raw_y == stream.y
-    if repeated and (t == stream.t or (speed > 1.5 and t - stream.t < _REPEAT_LASTS_S)):
+    if dt < -LATEST_S or (repeated and _is_stale(track, stream, t)):
         return IGNORED
-    if dt < -LATEST_S:
-        return IGNORED
+    if not repeated and t >= stream.t:
+        _note_fresh(stream, t, raw_x, raw_y)
+    ux, uy, speed = heading(track)
+    expected = forecast(track, engine, t)
+    ex, ey = x - expected[0], y - expected[1]
     lost = dt > LONGEST_GAP_S
-    if not lost:
-        expected = forecast(track, engine, t)
-        ex, ey = x - expected[0], y - expected[1]
-        if _is_jump(track, stream, dt, ex, ey, slack):
-            stream.jumps, stream.jump_x, stream.jump_y = stream.jumps + 1, ex, ey
-            lost = dt > 0.0 and stream.jumps > 1 and (dt > _JUMP_LASTS_S or track.updates < 4)
-            if not lost:
-                return JUMP
+    if repeated and speed <= _CREEPING and not stream.jumps and stream.variance > 5.0**2:
+        x, y = track.estimate[0], track.estimate[1]  # it shows rest, and its error counts once
+    elif not lost and _is_jump(track, stream, dt, ex, ey, slack):
+        lost = _is_lost(track, stream, dt, ex, ey)
+        if not lost:
+            return JUMP
     if lost:
         begin(track, stream, engine, t, (x, y, math.nan, math.nan))
-    else:
-        # A wrong timestamp is an error along the track.
-        across = stream.variance + slack + stream.jitter * track.velocity_variance
-        step(track, engine, t, x, y, oriented(ux, uy, across + stream.jitter * speed**2, across))
-        if dt >= 0.0 and slack < 4.0 * stream.variance:
-            _learn_noise(track, stream, engine, x - track.estimate[0], y - track.estimate[1])
-        stream.used, stream.jumps = stream.used + 1, 0
-    if t >= stream.t and not (repeated and speed > 1.5):
-        stream.t, stream.x, stream.y = t, raw_x, raw_y
+        return USED
+    # A wrong timestamp is an error along the track.
+    across = stream.variance + slack + stream.jitter * track.velocity_variance
+    timing = stream.jitter * speed**2 * (engine.lateness if ex * ux + ey * uy < 0.0 else 1.0)
+    step(track, engine, t, x, y, oriented(ux, uy, across + timing, across))
+    if dt >= 0.0 and slack < 4.0 * stream.variance and not repeated:
+        _learn_noise(track, stream, engine, x - track.estimate[0], y - track.estimate[1])
+    stream.used, stream.jumps = stream.used + 1, 0
     return USED
 
 

@@ -37,7 +37,7 @@ def _run(
     for place, row in enumerate(order):
         t, x, y = reports[row, 0], reports[row, 1], reports[row, 2]
         if place == 0 or objects[row] != objects[order[place - 1]]:
-            open_stream(stream, engine.sigma, engine.jitter)
+            open_stream(stream, engine.sigma, engine.jitter if t % 1.0 else engine.coarse_jitter)
             begin(track, stream, engine, t, (x, y, math.nan, math.nan))
         else:
             observe(track, stream, engine, (t, x, y, 0.0, 0.0), 0.0)

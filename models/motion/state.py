@@ -25,6 +25,10 @@ FILTER = np.dtype(
         ("covariances", "f8", (MODES, SIZE, SIZE)),
         ("modes", "f8", (MODES,)),  # their probabilities
         ("estimate", "f8", (SIZE,)),
+        ("course", "f8", (2,)),  # the unit vector of its last clear movement; east before any
+        ("has_moved", "?"),
+        ("offered", "f8"),  # the time of the newest report, used or not
+        ("glide", "f8", (2,)),  # what is left of a sudden move that fusion spreads out
         ("position_variance", "f8"),  # per axis
         ("velocity_variance", "f8"),
         ("transitions", "f8", (MODES, MODES)),  # over one second
@@ -41,6 +45,10 @@ STREAM = np.dtype(
         ("t", "f8"),  # its newest report that was not a repeat
         ("x", "f8"),
         ("y", "f8"),
+        ("fresh", "i8"),  # how many there have been
+        ("pace", "f8"),  # the longest recent time between them
+        ("step_x", "f8"),  # from the one before
+        ("step_y", "f8"),
         ("vx", "f8"),
         ("vy", "f8"),
         ("used", "i8"),
@@ -62,17 +70,22 @@ _SETTINGS = [
     ("push", "f8", (MODES, 2, 2)),  # white acceleration, m2/s3
     ("memory", "f8", (MODES, 2, 2)),  # seconds for which an acceleration lasts
     ("braking", "f8", (2,)),  # a factor on the memory while slowing down, when slow and when fast
+    ("foresight", "f8", (2, 2)),  # a forecast's factor on the acceleration: along, across; slow, fast
+    ("onset", "f8", (MODES,)),  # the step in acceleration on leaving each mode to accelerate
     ("fast", "f8"),  # the speed half way between slow and fast
     ("transitions", "f8", (MODES, MODES)),
     ("tails", "f8"),  # degrees of freedom of the Student-t likelihood
     ("sigma", "f8"),  # a new stream's noise, in metres
     ("least_sigma", "f8"),
     ("jitter", "f8"),  # a new stream's timestamp noise, in seconds
+    ("coarse_jitter", "f8"),  # the same, if its first timestamp is a whole second
+    ("lateness", "f8"),  # a factor on it for a report that falls short, as a stale one does
     ("noise_rate", "f8"),  # the share of the noise estimate that one report replaces
     ("first_acceleration", "f8"),  # a new track's, as a standard deviation
     ("emissions", "f8", (MODES, GRADES)),
     ("graded_jerk", "f8", (GRADES, 2)),  # factors by manoeuvre grade, along and across
     ("graded_memory", "f8", (GRADES, 2)),
+    ("graded_foresight", "f8", (GRADES, 2)),
     ("residual_step", "f8"),  # between fuzzy sets, in standard deviations
     ("acceleration_step", "f8"),
     ("transition_prior", "f8"),  # the seconds of evidence that the first matrices are worth

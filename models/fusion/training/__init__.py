@@ -1,0 +1,1 @@
+"""Training Trans-Attention. Needs torch."""
