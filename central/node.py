@@ -1,6 +1,5 @@
 """The central node's logic: reports and plots in; alerts, leases and lights out."""
 
-import logging
 import math
 from collections.abc import Mapping
 
@@ -18,8 +17,6 @@ from firmware_io.link.boxes import box_trouble
 from firmware_io.link.inbox import Inbox
 from firmware_io.link.node import Port
 from firmware_io.link.stamps import Stamper
-
-log = logging.getLogger(__name__)
 
 START_UP_TIME = 1.5
 
@@ -81,7 +78,6 @@ class CentralNode:
             used=self.logic.grants.used,
         )
         self._link.send(report)
-        self._log_leases(report)
         self.report = report
         relayed = [a for a in circuit.alerts if a.kind != "central_fault"] if circuit else []
         return self.board.update(own + relayed, utc)
@@ -105,13 +101,3 @@ class CentralNode:
         tower_is_up = circuit is not None and circuit.tower_is_up
         clearances = last.clearances if last else ()
         return self.logic.update(self.tracks, utc, views, clearances, modes, tower_is_up)
-
-    def _log_leases(self, report: CentralReport) -> None:
-        before = {
-            (lease.camera, lease.track) for lease in (self.report.leases if self.report else ())
-        }
-        after = {(lease.camera, lease.track) for lease in report.leases}
-        for seen in sorted(before ^ after):
-            log.info(
-                "lease %s: camera %s, track %d", "granted" if seen in after else "ended", *seen
-            )

@@ -26,7 +26,7 @@ class Scan(NamedTuple):
     changes: list[Alert]
 
 
-def replay(site: Site, plots: Plots) -> Iterator[Scan]:
+def scans(site: Site, plots: Plots) -> Iterator[Scan]:
     """Yield every scan that has a plot, a track or an alert. `plots` are in order of time."""
     tracker, logic, board = SurfaceTracker(site.fusion_model), SafetyLogic(site), AlertBoard()
     times, first, now = plots["t"].copy(), 0, -math.inf

@@ -24,8 +24,17 @@ def run_central(site: Site) -> Generator[list[Alert], None, None]:
     ):
         node = CentralNode(site, link)
         log.info("central: listening on %s", site.link.central)
+        leased: set[tuple[str, int]] = set()
         while True:
             now, utc = time.monotonic(), time.time()
             yield node.step(feeds.poll(utc), feeds.faults(utc), now, utc)
+            before, leased = (
+                leased,
+                {(x.camera, x.track) for x in (node.report.leases if node.report else ())},
+            )
+            for seen in sorted(before ^ leased):
+                log.info(
+                    "lease %s: camera %s, track %d", "granted" if seen in leased else "ended", *seen
+                )
             time.sleep(max(now + SHORTEST_PASS - time.monotonic(), 0))
             link.arrived.wait(max(now + LONGEST_PASS - time.monotonic(), 0))

@@ -22,6 +22,8 @@ VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
 
 def _caption(picture: Picture, text: str, x: float, y: float, colour: tuple[int, ...]) -> None:
+    if not text:
+        return
     size = max(picture.shape[1] / 1900, 0.4)
     (width, height), below = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
     left, base = max(int(x), 0), max(int(y) - below, height + 2)
@@ -47,16 +49,18 @@ def with_detections(picture: Picture, found: Detections) -> Picture:
     return drawn
 
 
-def with_zone(picture: Picture, watcher: Watcher, status: ZoneStatus) -> Picture:
+def with_zone(
+    picture: Picture, watcher: Watcher, status: ZoneStatus, captions: bool = True
+) -> Picture:
     """A copy with the tracks, the zone and its state."""
     drawn, colour = picture.copy(), STATE_COLOURS[status.state]
     for tracked in watcher.objects:
         text = f"{tracked.id} {'unseen' if tracked.evidence else tracked.motion}"
-        _draw_object(drawn, tracked.outline + watcher.shift, tracked.kind, text)
+        _draw_object(drawn, tracked.outline + watcher.shift, tracked.kind, text * captions)
     for part in shapely.get_parts(watcher.zone.polygon) if watcher.zone else ():
         corners = shapely.get_coordinates(part) + watcher.shift
         cv2.polylines(drawn, [corners.round().astype(np.int32)], True, colour, 2, cv2.LINE_AA)
-    _caption(drawn, f"{status.state} {status.motion or status.reason}", 0, 0, colour)
+    _caption(drawn, f"{status.state} {status.motion or status.reason}" * captions, 0, 0, colour)
     return drawn
 
 

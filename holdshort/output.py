@@ -1,7 +1,9 @@
 """Results on standard output, as text or as JSON Lines."""
 
 import json
-from collections.abc import Mapping
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,3 +58,17 @@ class StatusPrinter:
         words = " ".join(filter(None, [status.motion, status.direction, status.reason]))
         text = f"{t:8.2f} s  {status.state:8}  line {line}  second {second}  {words}"
         emit(self._as_json, record | self._constants, text.rstrip())
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A progress bar on standard error. Yields the function that advances it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Results that go to a terminal are printed above the bar. Piped ones are left alone.
+    with Progress(
+        console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.advance(task, done)

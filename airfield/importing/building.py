@@ -182,7 +182,7 @@ def _assemble(icao: str, listings: list[Listing], features: list[Feature]) -> Im
         "hold_lines": lines,
         "taxiways": [{"name": n, "path": rounded(path, TAXIWAY_TOLERANCE)} for n, path in taxiways],
     }
-    if "feeds" in Site.model_fields and (feeds := _feeds(features)):
+    if feeds := _feeds(features):
         document["feeds"] = feeds
     return Imported(Site.model_validate(document), notes)
 

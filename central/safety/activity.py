@@ -7,12 +7,21 @@ so both only confirm what the motion suggests.
 import shapely
 
 from airfield.surveillance import Category
-from central.safety.movers import ALOFT, ARRIVING, MOVING_SPEED, Activity, Barometer, Mover
+from central.safety.movers import (
+    ALOFT,
+    ARRIVING,
+    MOVING_SPEED,
+    SETTLING_TIME,
+    Activity,
+    Barometer,
+    Mover,
+)
 from central.safety.runways import Course, Strip
 
 SLOWEST_FLIGHT, FASTEST_APPROACH = 24.0, 115.0
 TAXI_SPEED = 17.0
-EARLIEST_ROLL_SPEED, ROLL_ACCELERATION = 12.0, 0.9
+EARLIEST_ROLL_SPEED, ROLL_ACCELERATION, ROLL_GAIN = 12.0, 0.9, 10.0
+SHORTEST_TAKEOFF = 1200.0
 LONGEST_FINAL = 12_000.0
 STEEPEST_GLIDE = 0.12
 CLIMBED_AWAY = 30.0
@@ -58,7 +67,8 @@ def _course_underfoot(mover: Mover, strips: list[Strip], widest_angle: float) ->
 
 def _final_approach(mover: Mover, strips: list[Strip], height: float) -> Course | None:
     """The runway that it is flying towards: the one whose centreline it is nearest."""
-    if not SLOWEST_FLIGHT < mover.speed < FASTEST_APPROACH or mover.climb > 2.5:
+    is_climbing_out = mover.climb > 2.5 and mover.activity is not Activity.APPROACHING
+    if not SLOWEST_FLIGHT < mover.speed < FASTEST_APPROACH or is_climbing_out:
         return None
     # A car on a road in line with the runway is no arrival, and neither is an aircraft taxiing.
     if (mover.on_ground == 1 and mover.speed < 45) or (mover.is_anonymous and mover.slow_at > 0):
@@ -77,6 +87,15 @@ def _final_approach(mover: Mover, strips: list[Strip], height: float) -> Course 
     return best
 
 
+def _is_starting_roll(mover: Mover, course: Course) -> bool:
+    """Whether it has gathered speed as only a take-off does, with room ahead for one."""
+    room = course.length - course.offsets(mover.x, mover.y)[0]
+    # What no sensor calls an aircraft may be a van, until it is faster than vans drive here.
+    needed = ROLL_GAIN if mover.is_aircraft or not mover.is_anonymous else 2 * ROLL_GAIN
+    has_gained = mover.speed - mover.least_speed > needed and mover.acceleration > ROLL_ACCELERATION
+    return has_gained and room > min(SHORTEST_TAKEOFF, 0.3 * course.length)
+
+
 def _has_climbed_away(mover: Mover) -> bool:
     return mover.altitude - mover.lowest_altitude > CLIMBED_AWAY and mover.climb > 1
 
@@ -91,13 +110,11 @@ def _continue_on_runway(mover: Mover, course: Course, height: float) -> Activity
     if along > course.length + 100 or has_turned_off:
         return Activity.OVERFLYING if mover.speed > 45 else Activity.VACATING
     if mover.activity is Activity.ROLLING:
-        if mover.speed < 0.8 * EARLIEST_ROLL_SPEED or (
-            mover.speed < 28 and mover.acceleration < 0.2
-        ):
-            return Activity.VACATING if mover.top_speed > 28 else None
-        is_braking = mover.acceleration < -1 and mover.speed < mover.top_speed - 6
+        if mover.top_speed < 28 and mover.acceleration < 0.2:
+            return Activity.VACATING if mover.came_by_air else None
+        is_braking = mover.speed < mover.top_speed - (6 if mover.acceleration < -1 else 15)
         return Activity.ABORTING if is_braking else Activity.ROLLING
-    if mover.acceleration > ROLL_ACCELERATION and mover.speed > TAXI_SPEED and mover.age > 3:
+    if _is_starting_roll(mover, course):
         return Activity.ROLLING
     if mover.speed < TAXI_SPEED:
         return Activity.VACATING
@@ -146,10 +163,9 @@ def _next_activity(
         return activity, course
     elif mover.speed > EARLIEST_ROLL_SPEED:
         underfoot = _course_underfoot(mover, strips, 15)
-        is_speeding_up = mover.acceleration > ROLL_ACCELERATION
         is_low = not height > 30 and activity not in (*ALOFT, Activity.APPROACHING)
-        is_fast = mover.speed > 35 and activity is not Activity.VACATING
-        if underfoot and is_low and (is_speeding_up or (is_fast and mover.slow_at > 0)):
+        is_fast = mover.speed > 35 and activity is not Activity.VACATING and mover.slow_at > 0
+        if underfoot and is_low and (_is_starting_roll(mover, underfoot) or is_fast):
             return Activity.ROLLING, underfoot
         if final := _final_approach(mover, strips, height):
             return Activity.APPROACHING, final
@@ -163,8 +179,7 @@ def _next_activity(
 def classify(mover: Mover, strips: list[Strip], barometer: Barometer, now: float) -> None:
     """Set a mover's activity, its course and the areas that it is in."""
     mover.inside = occupied_strips(mover, strips)
-    # A new track's speed is not yet to be believed.
-    if mover.speed < TAXI_SPEED and mover.age > 2.5 and mover.unseen_for < 2:
+    if mover.speed < TAXI_SPEED and mover.age > SETTLING_TIME + 1 and mover.unseen_for < 2:
         mover.slow_at = now
     activity, course = _next_activity(mover, strips, barometer.least_height(mover, now), now)
     if activity is Activity.APPROACHING:

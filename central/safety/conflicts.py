@@ -67,9 +67,8 @@ def _occupant_level(
     if along < user.along or is_leaving(other, course.strip, now):
         return None
     is_committed = user.activity is Activity.ABORTING or user.speed < 0.85 * user.top_speed
-    if user.activity is not Activity.ROLLING and not wait and is_committed:
-        if along > stopping_point(user) + OVERRUN_MARGIN:
-            return None
+    if not wait and is_committed and along > stopping_point(user) + OVERRUN_MARGIN:
+        return None
     if (
         other.activity is Activity.VACATING
         and now - other.moved_at < STOPPED_AFTER
@@ -92,9 +91,8 @@ def _spacing_level(
 ) -> Level | None:
     """`leader_at` is where the one ahead will be as `user` crosses the threshold, or is now."""
     wait = seconds_to_threshold(user)
-    if user.activity in (Activity.LANDING, Activity.ABORTING):
-        if leader_at > stopping_point(user) + OVERRUN_MARGIN:
-            return None
+    if not wait and leader_at > stopping_point(user) + OVERRUN_MARGIN:
+        return None
     share = (leader_at - place_after(user, wait)) / required_spacing(user)
     if share < alarm_share:
         return timing.staying.level(wait)

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Collection, Iterator
 
+from airfield.messages import SWITCH
 from central.safety.conflicts import finding, is_leaving
 from central.safety.forecast import overrun, seconds_to_threshold
 from central.safety.grants import Grant, Grants
@@ -140,7 +141,9 @@ def clearance_conflicts(grants: Grants, movers: list[Mover], now: float) -> Iter
         if grant.clearance.kind in ("land", "takeoff") and grant.strip.closed:
             yield Finding("closed_runway", "alarm", grant.strip.name, (name,), (name,))
         # With no track of the arrival there is no telling how near it is.
-        is_unseen = grant.clearance.kind == "land" and not (holder and holder.course)
+        is_unseen = grant.clearance.kind == "land" and not (
+            holder and holder.activity in (*AT_SPEED, *ALOFT)
+        )
         is_ready = (
             grant.clearance.kind == "takeoff" and holder and holder.activity is Activity.LINED_UP
         )

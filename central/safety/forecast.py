@@ -81,7 +81,7 @@ def overrun(mover: Mover, strip: Strip) -> Level | None:
         return None
     course = strip.courses[0]
     left, drift = course.offsets(mover.x, mover.y)[1], course.components(mover.vx, mover.vy)[1]
-    if -math.copysign(1, left) * drift < 0.3 * mover.speed:
+    if -math.copysign(1, left) * drift < max(0.3 * mover.speed, SLOWEST_OVERRUN):
         return None
     reaction, braking = AIRCRAFT_STOP if mover.category == Category.AIRCRAFT else VEHICLE_STOP
     is_braking = mover.acceleration < -0.4

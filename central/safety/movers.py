@@ -12,6 +12,9 @@ from airfield.surveillance import TRACK, UNKNOWN, Category, Sensor
 from central.safety.runways import Course, Strip
 
 MOVING_SPEED = 1.5
+# A new track's speed is not to be believed before this.
+SETTLING_TIME = 1.5
+SPEED_MEMORY = 22.0
 # Barometric altitude is off by up to this until some aircraft shows what the ground reads.
 UNKNOWN_PRESSURE, KNOWN_PRESSURE = 300.0, 40.0
 PRESSURE_HOLDS_FOR = 3600.0
@@ -77,6 +80,7 @@ class Mover:
         self.seen = self.moved_at = self.slow_at = self.since = -math.inf
         self.lowest_altitude = math.inf
         self.top_speed = 0.0
+        self._recent_speeds: deque[tuple[float, float]] = deque()
         self.heading: Point | None = None
         self.came_by_air = False
         self._speeds, self._altitudes = Trend(2.0), Trend(4.0)
@@ -100,11 +104,27 @@ class Mover:
         self.speed, self.view = math.hypot(self.vx, self.vy), view
         if track["seen"] > self.seen:
             self.seen = track["seen"]
-            self._speeds.add(self.seen, self.speed)
+            if self.age > SETTLING_TIME:
+                self._note_speed()
             if not math.isnan(self.altitude):
                 self._altitudes.add(self.seen, self.altitude)
         if self.speed > MOVING_SPEED:
             self.moved_at, self.heading = now, (self.vx / self.speed, self.vy / self.speed)
+
+    def _note_speed(self) -> None:
+        self._speeds.add(self.seen, self.speed)
+        # Only speeds that could yet be the least are kept, so the least is the oldest.
+        recent = self._recent_speeds
+        while recent and recent[-1][1] >= self.speed:
+            recent.pop()
+        recent.append((self.seen, self.speed))
+        while self.seen - recent[0][0] > SPEED_MEMORY:
+            recent.popleft()
+
+    @property
+    def least_speed(self) -> float:
+        """Over the last SPEED_MEMORY seconds."""
+        return self._recent_speeds[0][1] if self._recent_speeds else self.speed
 
     @property
     def name(self) -> str:

@@ -63,7 +63,9 @@ class Hub:
         central = self._central.current("central", now)
         notices: list[Notice] = [*self._orders.update(central.used if central else (), now)]
         troubles, switched = self._read_boxes(now), self._panel.switched_on()
-        own = self._faults(troubles, now, utc)
+        is_starting = now - self._began < START_UP_TIME
+        troubles = {} if is_starting else troubles
+        own = [] if is_starting else self._faults(troubles, now, utc)
         for circuit in self._circuits:
             landing = self._orders.landing(circuit.name) + [SWITCH] * (circuit.name in switched)
             lines = circuit.update(landing, self._levels, now)
@@ -110,8 +112,6 @@ class Hub:
         return troubles
 
     def _faults(self, troubles: dict[str, str], now: float, utc: float) -> list[Alert]:
-        if now - self._began < START_UP_TIME:
-            return []
         faults = [fault("box_fault", camera, cause, utc) for camera, cause in troubles.items()]
         if self._tower and (cause := self._tower.problem(now)):
             faults.append(fault("serial_fault", "tower", cause, utc))

@@ -32,6 +32,7 @@ from firmware_io.feeds.reports import (
 
 STANDING_SPEED = 4.0
 STANDING_INTERVAL = 5.0  # a transponder at rest sends its position this often
+FAR_STEP = 25.0
 LONGEST_DELAY = 30.0
 
 # OpenSky's own names, those of its REST interface, and the `traffic` library's, with their units.
@@ -207,8 +208,9 @@ def _is_stale(reports: Reports) -> Mask:
     is_first = (pl.col("address").diff() != 0).fill_null(True)
     was_slow = is_first | (step <= STANDING_SPEED * latest_new("t").diff())
     waited = t - latest_new("t")
-    # One that stays where it is for long has stopped, however it got there.
-    is_standing = pl.when("new").then(was_slow).forward_fill() | (waited >= 2 * STANDING_INTERVAL)
+    # One that froze at speed has stopped too, unless it turns up far away: then it went unheard.
+    turns_up_far = pl.when("new").then(~is_first & (step > FAR_STEP)).backward_fill().fill_null(False)
+    is_standing = pl.when("new").then(was_slow).forward_fill() | ~turns_up_far
     is_due = (waited // STANDING_INTERVAL).diff() > 0
     is_kept = pl.col("new") | (is_standing & is_due & (pl.col("on_ground") == 1))
     return frame.select(~is_kept.fill_null(False)).to_series().to_numpy()

@@ -1,8 +1,10 @@
-"""Fills in what a COCO file lacks. Everything added is marked `model_labelled`."""
+"""Fills in what a COCO file lacks. Everything added is marked `model_labelled`.
+
+File names are absolute here, as `read_label_file` leaves them.
+"""
 
 import random
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -27,16 +29,16 @@ def _covered_share(box: list[float], other: list[float]) -> float:
     return max(across, 0) * max(down, 0) / max(box[2] * box[3], 1)
 
 
-def add_boxes(coco: Coco, folder: Path) -> None:
+def add_boxes(coco: Coco) -> None:
     """Label each picture's classes that are not yet `exhaustive`, keeping existing labels."""
     teacher = BoxTeacher()
     known = defaultdict(list)
     for annotation in coco["annotations"]:
         known[annotation["image_id"], annotation["category_id"]].append(annotation)
     next_id = max((annotation["id"] for annotation in coco["annotations"]), default=0) + 1
-    lacking = [image for image in coco["images"] if len(image.get("exhaustive", CATEGORY_IDS)) < 3]
+    lacking = [image for image in coco["images"] if len(image["exhaustive"]) < len(CATEGORY_IDS)]
     for image in track(lacking, "Boxes", console=Console(stderr=True)):
-        boxes, scores = teacher.find(np.asarray(cv2.imread(str(folder / image["file_name"]))))
+        boxes, scores = teacher.find(np.asarray(cv2.imread(image["file_name"])))
         for query in np.argsort(-scores.max(1)):
             score, category = float(scores[query].max()), int(scores[query].argmax()) + 1
             x0, y0, x1, y1 = (round(float(value), 1) for value in boxes[query])
@@ -61,9 +63,9 @@ def add_boxes(coco: Coco, folder: Path) -> None:
         image["exhaustive"] = list(CATEGORY_IDS)
 
 
-def add_masks(coco: Coco, folder: Path, most_per_class: int) -> None:
+def add_masks(coco: Coco, most_per_class: int) -> None:
     """Give masks to a seeded sample of the objects that have a tight box and no mask."""
-    paths = {image["id"]: str(folder / image["file_name"]) for image in coco["images"]}
+    paths = {image["id"]: image["file_name"] for image in coco["images"]}
     chosen = []
     for category in CATEGORY_IDS:
         bare = [
@@ -74,6 +76,8 @@ def add_masks(coco: Coco, folder: Path, most_per_class: int) -> None:
             and max(annotation["bbox"][2:]) >= SMALLEST_MASKED_SIDE
         ]
         chosen += random.Random(0).sample(bare, min(most_per_class, len(bare)))
+    if not chosen:
+        return
     # Crops of like shape pack tightly on SAM's sheets.
     chosen.sort(key=lambda annotation: annotation["bbox"][2] / annotation["bbox"][3])
     objects = (

@@ -2,8 +2,10 @@
 
 import logging
 import math
+import pickle
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from torch import nn
 from torch.nn.utils.rnn import pad_sequence
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from airfield.errors import InputError
 from models.detector.labels import LabelledPicture
 from models.detector.training.hardware import DEVICE, mixed_precision, normalised
 from models.detector.training.losses import Truth, losses
@@ -21,6 +24,7 @@ from models.detector.training.network import MaskRCNN
 
 log = logging.getLogger(__name__)
 
+CHECKPOINT_FORMAT = 1
 CHECKPOINT_EVERY = 100
 WARM_UP_STEPS = 150
 BACKBONE_RATE_SHARE = 0.35
@@ -72,18 +76,30 @@ def _rate(step: int, recipe: Recipe) -> float:
     return recipe.learning_rate * min(1, (step + 1) / WARM_UP_STEPS) * cosine
 
 
+def _read_checkpoint(path: Path) -> dict[str, Any]:
+    try:
+        saved = torch.load(path, "cpu", weights_only=True)
+    except (pickle.UnpicklingError, RuntimeError, EOFError):
+        saved = None
+    if not isinstance(saved, dict) or saved.get("format") != CHECKPOINT_FORMAT:
+        raise InputError(f"{path}: not a detector checkpoint of format {CHECKPOINT_FORMAT}")
+    return saved
+
+
 def load_trained(checkpoint: Path) -> MaskRCNN:
     """The averaged weights of a checkpoint, ready for inference."""
     averaged = AveragedModel(MaskRCNN())
-    averaged.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["averaged"])
+    averaged.load_state_dict(_read_checkpoint(checkpoint)["averaged"])
     assert isinstance(averaged.module, MaskRCNN)
     return averaged.module.eval()
 
 
 def train(
-    network: MaskRCNN, pictures: list[LabelledPicture], recipe: Recipe, checkpoint: Path
+    pictures: list[LabelledPicture], recipe: Recipe, checkpoint: Path, start: Path | None = None
 ) -> None:
-    """Train `network` into `checkpoint`, resuming from that file if it exists."""
+    """Train into `checkpoint`, resuming if it exists. Else begin at `start`, or at ImageNet."""
+    torch.manual_seed(recipe.seed)
+    network = load_trained(start) if start else MaskRCNN(pretrained=not checkpoint.exists())
     network.to(DEVICE, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     network.pyramid.frozen.eval()
     optimiser = _optimiser(network)
@@ -95,7 +111,7 @@ def train(
     }
     first_step = 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, DEVICE, weights_only=True)
+        saved = _read_checkpoint(checkpoint)
         first_step = saved["step"]
         for name, part in parts.items():
             part.load_state_dict(saved[name])
@@ -123,6 +139,8 @@ def train(
             recent.clear()
             partial = checkpoint.with_suffix(".partial")
             torch.save(
-                {"step": done} | {n: part.state_dict() for n, part in parts.items()}, partial
+                {"format": CHECKPOINT_FORMAT, "step": done}
+                | {n: part.state_dict() for n, part in parts.items()},
+                partial,
             )
             partial.replace(checkpoint)

@@ -1,0 +1,92 @@
+"""`sandbox run`, `sandbox list` and `sandbox render`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airfield.errors import InputError
+from holdshort.groups import sandbox
+from holdshort.options import ModelOption
+from holdshort.output import JsonFlag, emit
+
+log = logging.getLogger(__name__)
+
+MOST_REPORTED = 200
+SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same runs.")]
+
+
+def _line(cells: list[str]) -> str:
+    return f"{cells[0]:36}" + "".join(f"{cell:>15}" for cell in cells[1:])
+
+
+@sandbox.command()
+def run(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="NAME...", help="Built-in names, or files.")
+    ] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every built-in scenario.")] = False,
+    generate: Annotated[int, typer.Option(min=0, help="Play so many variations instead.")] = 0,
+    seed: SeedOption = 0,
+    rendered: Annotated[
+        bool, typer.Option("--rendered", help="Draw pixels, and run the detector.")
+    ] = False,
+    report: Annotated[Path | None, typer.Option(help="Write an HTML page with plots.")] = None,
+    model: ModelOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Play scenarios. Exits 1 if any does not end as expected."""
+    from models.detector.detector import Detector
+    from sandbox.runner import play_all
+    from sandbox.scenario import load_scenario, shipped_names
+    from sandbox.table import COLUMNS, cells
+
+    chosen = (shipped_names() if every or (generate and not names) else []) + (names or [])
+    if not chosen:
+        raise InputError("name a scenario, or give --all; `sandbox list` names them")
+    if report and (report.suffix.lower() != ".html" or not report.parent.is_dir()):
+        raise InputError(f"{report}: name an .html file in a folder that exists")
+    scenarios = {name: load_scenario(name) for name in chosen}
+    if not as_json:
+        print(_line(list(COLUMNS.values())))
+    kept, played, wrong = [], 0, 0
+    for outcome in play_all(scenarios, generate, seed, Detector(model) if rendered else None):
+        record = outcome.record()
+        emit(as_json, record, _line(cells(record)) + ("" if outcome.is_right else "  WRONG"))
+        played, wrong = played + 1, wrong + (not outcome.is_right)
+        if report and len(kept) < MOST_REPORTED and not (generate and outcome.is_right):
+            kept.append(outcome)
+    log.info("%d of %d ended as expected", played - wrong, played)
+    if report:
+        from sandbox.report import report_page
+
+        report.write_text(report_page(kept), "utf-8")
+    raise typer.Exit(int(wrong > 0))
+
+
+@sandbox.command("list")
+def list_(as_json: JsonFlag = False) -> None:
+    """Name the built-in scenarios."""
+    from sandbox.scenario import load_scenario, shipped_names
+
+    for name in shipped_names():
+        scenario = load_scenario(name)
+        record = {"scenario": name} | scenario.model_dump(include={"kind", "expected", "title"})
+        emit(as_json, record, f"{name:32}{scenario.title}")
+
+
+@sandbox.command()
+def render(
+    folder: Annotated[Path, typer.Argument(help="A new folder for the pictures and labels.")],
+    count: Annotated[int, typer.Option(min=1)] = 1500,
+    seed: SeedOption = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Render training pictures, with exact masks."""
+    from sandbox.rendering.training_pictures import write_training_pictures
+
+    if (folder / "labels.json").exists():
+        raise InputError(f"{folder}: it already holds a labels.json; choose another folder")
+    labels = write_training_pictures(folder, count, seed)
+    emit(as_json, {"labels": str(labels), "pictures": count}, str(labels))

@@ -1,0 +1,11 @@
+format: 1
+title: "A cleared arrival passes the cameras"
+kind: normal
+expected: silent
+movers:
+  - id: ARR1
+    type: airliner
+    route:
+      - {do: approach, seconds: 50, say: land 09 ARR1}
+      - {do: land}
+      - {do: taxi, to: [[2000, 0], [2130, 170]], knots: 20}
