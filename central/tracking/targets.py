@@ -153,9 +153,9 @@ def feed(target: Record, channels: Records, engine: Record, plot: Record) -> int
         if has_velocity and (plot.sensor == ADSB or sparse or target.filter.updates == 1):
             velocity = (plot.t, plot.vx, plot.vy)
             observe_velocity(target.filter, channel.stream, engine, velocity, sparse)
-    elif outcome == JUMP and plot.address != UNKNOWN and channel.stream.jumps > 1:
-        if _is_hijacked(target, channels, plot.t):
-            _restart(target, channels, engine, plot)
+    insists = outcome == JUMP and plot.address != UNKNOWN and channel.stream.jumps > 1
+    if insists and _is_hijacked(target, channels, plot.t):
+        _restart(target, channels, engine, plot)
     if outcome != JUMP or plot.address != UNKNOWN:
         describe(target, plot)
     return int(channel.stream.jumps)

@@ -34,7 +34,9 @@ def _align(
     sources: Integers,
 ) -> None:
     for row, slot in enumerate(slots):
-        write_features(targets[slot].filter, channels[slot], engines[0], features[row], sources[row])
+        write_features(
+            targets[slot].filter, channels[slot], engines[0], features[row], sources[row]
+        )
 
 
 class SurfaceTracker:

@@ -56,7 +56,9 @@ def _sense(random: np.random.Generator, truth: Floats, kind: Sensor, lag: float)
     return reports[heard]
 
 
-def simulate(seed: int, count: int, kinds: Sequence[Sensor] = tuple(Sensor)) -> tuple[Records, Floats]:
+def simulate(
+    seed: int, count: int, kinds: Sequence[Sensor] = tuple(Sensor)
+) -> tuple[Records, Floats]:
     """REPORT rows of `count` objects, and the true x, y at each."""
     random = np.random.default_rng(seed)
     tables, truths = [], []

@@ -96,7 +96,8 @@ def oriented(ux: float, uy: float, along: float, across: float) -> tuple[float, 
 
 
 @kernel
-def _add_block(matrix: Record, row: int, column: int, block: tuple[float, float, float]) -> None:
+def add_block(matrix: Record, row: int, column: int, block: tuple[float, float, float]) -> None:
+    """Add a symmetric 2x2 block's xx, xy and yy terms."""
     matrix[row, column] += block[0]
     matrix[row, column + 1] += block[1]
     matrix[row + 1, column] += block[1]
@@ -115,7 +116,7 @@ def propagate(track: Record, engine: Record, mode: int, dt: float) -> None:
         onset = 0.0
         for before in range(MODES):
             onset += engine.origins[mode, before] * engine.onset[before] ** 2
-        _add_block(engine.covariances[mode], 4, 4, oriented(ux, uy, onset, onset * (1.0 - aimed)))
+        add_block(engine.covariances[mode], 4, 4, oriented(ux, uy, onset, onset * (1.0 - aimed)))
     motion = engine.motion
     travel, kept = dt, 1.0
     if mode == STANDING:
@@ -163,7 +164,7 @@ def propagate(track: Record, engine: Record, mode: int, dt: float) -> None:
                 jerk[0] * by_jerk * gain_along[row] * gain_along[column] + push[0] * by_push,
                 jerk[1] * by_jerk * gain_across[row] * gain_across[column] + push[1] * by_push,
             )
-            _add_block(covariance, 2 * row, 2 * column, noise)
+            add_block(covariance, 2 * row, 2 * column, noise)
     for row in range(SIZE):
         for column in range(row):
             covariance[row, column] = covariance[column, row]

@@ -1,6 +1,8 @@
 """How the tracking loops are compiled."""
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -24,7 +26,20 @@ def kernel(function: Function) -> Function:
 
 def entry(*arguments: Any) -> Callable[[Function], Function]:
     """Compile and cache a function that Python calls, for these argument types."""
-    return cast(Callable[[Function], Function], numba.njit(arguments, cache=True, **_OPTIONS))
+
+    def compiled(function: Function) -> Function:
+        # numba's cache notices a change to the function's own file only, so the name that it is
+        # cached under covers the kernels too.
+        checksum, models = 0, Path(__file__).parents[1]
+        folders = [models / name for name in ("association", "fusion", "motion")]
+        for folder in [*folders, Path(function.__code__.co_filename).parent]:
+            for path in sorted(folder.glob("*.py")):
+                if b"@kernel" in (source := path.read_bytes()) or b"np.dtype(" in source:
+                    checksum = zlib.crc32(source, checksum)
+        function.__qualname__ += f"_{checksum:08x}"
+        return cast(Function, numba.njit(arguments, cache=True, **_OPTIONS)(function))
+
+    return compiled
 
 
 def array_of(dtype: Any, dimensions: int = 1, readonly: bool = False) -> Any:

@@ -2,7 +2,7 @@
 
 import math
 
-from models.motion.dynamics import forecast, heading, oriented
+from models.motion.dynamics import add_block, forecast, heading, oriented
 from models.motion.imm import combine, correct, could_stand, start, step
 from models.motion.jit import Record, kernel
 from models.motion.state import MODES, STANDING
@@ -15,6 +15,7 @@ _UNKNOWN_SPEED = 40.0
 _HARDEST_ACCELERATION = 5.0
 _SMALLEST_JUMP = 20.0
 _JUMP_LASTS_S = 5.0  # after this, it is the track that was wrong
+_YOUNG = 4  # reports
 _CREEPING = 1.5
 _NOISIEST = 100.0
 _SLOWEST_PACE_S = 20.0
@@ -108,12 +109,35 @@ def _note_fresh(stream: Record, t: float, x: float, y: float) -> None:
 
 
 @kernel
+def _doubt_first_report(
+    track: Record, stream: Record, engine: Record, vx: float, vy: float
+) -> None:
+    """The second report shows the velocity, and so how far a mistimed first one may be out."""
+    late = stream.jitter * engine.first_lateness
+    for mode in range(MODES):
+        add_block(track.covariances[mode], 0, 0, (late * vx * vx, late * vx * vy, late * vy * vy))
+
+
+@kernel
+def _reopen_speed(track: Record, dt: float, ex: float, ey: float) -> None:
+    """If a new track overshoots far along its own line, blame its speed and not the report."""
+    ux, uy, speed = heading(track)
+    over, across = -(ex * ux + ey * uy), ey * ux - ex * uy
+    excess = over - 10.0 - speed * dt / 4.0
+    if excess > 0.0 and 3.0 * abs(across) < over < speed * dt:
+        widened = oriented(ux, uy, (2.0 * excess / dt) ** 2, 0.0)
+        for mode in range(MODES):
+            add_block(track.covariances[mode], 2, 2, widened)
+        combine(track)
+
+
+@kernel
 def _is_lost(track: Record, stream: Record, dt: float, ex: float, ey: float) -> bool:
     """Count a jump, and say whether it is rather the track that is wrong."""
     reach = math.hypot(ex, ey) * math.hypot(stream.jump_x, stream.jump_y)
     agrees = stream.jumps > 0 and ex * stream.jump_x + ey * stream.jump_y > 0.7 * reach
     stream.jumps, stream.jump_x, stream.jump_y = stream.jumps + 1, ex, ey
-    is_young = track.updates < 4 or (stream.fresh < 6 and stream.used == track.updates < 10)
+    is_young = track.updates < _YOUNG or (stream.fresh < 6 and stream.used == track.updates < 10)
     return bool(dt > 0.0 and (agrees or stream.jumps > 3) and (dt > _JUMP_LASTS_S or is_young))
 
 
@@ -136,6 +160,8 @@ def observe(
     expected = forecast(track, engine, t)
     ex, ey = x - expected[0], y - expected[1]
     lost = dt > LONGEST_GAP_S
+    if track.updates <= _YOUNG:
+        _reopen_speed(track, dt, ex, ey)
     if repeated and speed <= _CREEPING and not stream.jumps and stream.variance > 5.0**2:
         x, y = track.estimate[0], track.estimate[1]  # it shows rest, and its error counts once
     elif not lost and _is_jump(track, stream, dt, ex, ey, slack):
@@ -145,11 +171,13 @@ def observe(
     if lost:
         begin(track, stream, engine, t, (x, y, math.nan, math.nan))
         return USED
+    if track.updates == 1 and dt > 0.3:
+        _doubt_first_report(track, stream, engine, ex / dt, ey / dt)
     # A wrong timestamp is an error along the track.
     across = stream.variance + slack + stream.jitter * track.velocity_variance
     timing = stream.jitter * speed**2 * (engine.lateness if ex * ux + ey * uy < 0.0 else 1.0)
     step(track, engine, t, x, y, oriented(ux, uy, across + timing, across))
-    if dt >= 0.0 and slack < 4.0 * stream.variance and not repeated:
+    if dt >= 0.0 and slack < 4.0 * stream.variance and not repeated and engine.noise_rate > 0.0:
         _learn_noise(track, stream, engine, x - track.estimate[0], y - track.estimate[1])
     stream.used, stream.jumps = stream.used + 1, 0
     return USED

@@ -70,7 +70,11 @@ _SETTINGS = [
     ("push", "f8", (MODES, 2, 2)),  # white acceleration, m2/s3
     ("memory", "f8", (MODES, 2, 2)),  # seconds for which an acceleration lasts
     ("braking", "f8", (2,)),  # a factor on the memory while slowing down, when slow and when fast
-    ("foresight", "f8", (2, 2)),  # a forecast's factor on the acceleration: along, across; slow, fast
+    (
+        "foresight",
+        "f8",
+        (2, 2),
+    ),  # a forecast's factor on the acceleration: along, across; slow, fast
     ("onset", "f8", (MODES,)),  # the step in acceleration on leaving each mode to accelerate
     ("fast", "f8"),  # the speed half way between slow and fast
     ("transitions", "f8", (MODES, MODES)),
@@ -80,6 +84,7 @@ _SETTINGS = [
     ("jitter", "f8"),  # a new stream's timestamp noise, in seconds
     ("coarse_jitter", "f8"),  # the same, if its first timestamp is a whole second
     ("lateness", "f8"),  # a factor on it for a report that falls short, as a stale one does
+    ("first_lateness", "f8"),  # and for a track's first report
     ("noise_rate", "f8"),  # the share of the noise estimate that one report replaces
     ("first_acceleration", "f8"),  # a new track's, as a standard deviation
     ("emissions", "f8", (MODES, GRADES)),

@@ -17,11 +17,9 @@ from models.fusion.training.network import TransAttention
 from models.fusion.training.trainer import Examples, as_onnx, examples, fit, from_onnx, joined
 from models.motion.jit import Floats, Records
 
-STEPS = 600
 RATE = 1e-3
-_FEWEST_EXAMPLES, _MOST_EXAMPLES = 100, 200_000
+_FEWEST_EXAMPLES, _MOST_EXAMPLES = 100, 50_000
 _LONGEST_GAP_S = 2.5
-_COPIES = 12
 
 
 def reference_positions(reports: Records, reference: Records) -> Floats:
@@ -86,13 +84,18 @@ def site_examples(site: Recording, label: str) -> Examples:
     parts, kinds = [whole], site.reports["source"] % SENSORS
     for kind in np.unique(kinds):
         if (others := kinds != kind).any():
-            parts.append(examples(site.reports[others], truth[others], count // 8))
+            parts.append(examples(site.reports[others], truth[others], count // 6))
     # Live, the reference is one more sensor, and corrections made for its absence would be wrong.
     both = np.concatenate([site.reports, site.reference])
     parts.append(examples(both, reference_positions(both, site.reference), count // 6))
     if absent := [kind for kind in Sensor if kind not in both["source"] % SENSORS]:
         parts.append(examples(*simulate(seed=1, count=100, kinds=absent), count // 10))
     return joined(parts)
+
+
+def steps_for(data: Examples) -> int:
+    """About six passes. More would learn the recording's aircraft instead of its sensors."""
+    return min(max(len(data.wanted) // 40, 250), 1500)
 
 
 def rmse(network: TransAttention, data: Examples) -> float:
@@ -103,11 +106,12 @@ def rmse(network: TransAttention, data: Examples) -> float:
     return float((corrections - data.wanted).square().sum(dim=1).mean().sqrt())
 
 
-def train_for_site(site: Recording, label: str, steps: int = STEPS) -> tuple[bytes, float, float]:
+def train_for_site(site: Recording, label: str) -> tuple[bytes, float, float]:
     """The model file, and the RMSE on the recording itself before and after."""
     torch.manual_seed(0)
+    torch.set_num_threads(1)  # the network is too small to share out
     network, data = from_onnx(BUILT_IN), site_examples(site, label)
     plain = examples(site.reports, reference_positions(site.reports, site.reference), 50_000)
     before = rmse(network, plain)
-    fit(network, data, steps, RATE)
+    fit(network, data, steps_for(data), RATE)
     return as_onnx(network, site.variants), before, rmse(network, plain)

@@ -28,7 +28,7 @@ from models.motion.jit import Floats, Records
 _BATCH = 256
 _FARTHEST_M = 200.0  # beyond this the reference itself has jumped
 _QUADRATIC_M = 10.0
-_ERRORS_RATE = 10.0  # a site's constant errors are learnt this much faster than the rest
+_ERRORS_RATE = 20.0  # a site's constant errors are learnt this much faster than the rest
 
 
 @dataclass
@@ -48,7 +48,9 @@ def examples(reports: Records, truth: Floats, most: int) -> Examples:
     for part in align(reports):
         wanted = (truth[part.rows] - part.positions).astype(np.float32)
         kept = (np.hypot(*wanted.T) < _FARTHEST_M) & (random.random(len(wanted)) < share)
-        parts.append(Examples(*(torch.from_numpy(a[kept]) for a in (part.features, part.sources, wanted))))
+        parts.append(
+            Examples(*(torch.from_numpy(a[kept]) for a in (part.features, part.sources, wanted)))
+        )
     return joined(parts)
 
 
@@ -67,12 +69,14 @@ def fit(network: TransAttention, data: Examples, steps: int, rate: float) -> Non
     )
     slots = int((data.sources >= 0).sum(dim=1).max())
     network.train()
-    for _ in track(range(steps), "Training", console=Console(stderr=True), transient=True):
+    for _ in track(range(steps), "Training", console=Console(stderr=True)):
         rows = torch.randint(len(data.wanted), (_BATCH,))
         features = data.features[rows, :slots]
         # Live feeds have no names, so it must cope without them too.
         features[: _BATCH // 4, :, DIRECT_AT - VARIANTS : DIRECT_AT] = 0.0
-        miss = (network(features, data.sources[rows, :slots])[0] - data.wanted[rows]).square().sum(1)
+        miss = (
+            (network(features, data.sources[rows, :slots])[0] - data.wanted[rows]).square().sum(1)
+        )
         optimiser.zero_grad()
         (1.0 + miss / _QUADRATIC_M**2).sqrt().mean().backward()
         nn.utils.clip_grad_norm_(others, 1.0, foreach=True)
@@ -107,7 +111,9 @@ def as_onnx(network: TransAttention, variants: Mapping[str, int]) -> bytes:
 
 def from_onnx(path: Path) -> TransAttention:
     """The network of a model file."""
-    stored = {item.name: onnx.numpy_helper.to_array(item) for item in onnx.load(path).graph.initializer}
+    stored = {
+        item.name: onnx.numpy_helper.to_array(item) for item in onnx.load(path).graph.initializer
+    }
     network = TransAttention()
     network.load_state_dict({name: torch.tensor(stored[name]) for name in network.state_dict()})
     return network

@@ -1,0 +1,1 @@
+"""Trans-Attention against multilateration, beside the paper's other methods."""

@@ -1,0 +1,1 @@
+"""The filter's accuracy and speed, and the search that tuned it."""

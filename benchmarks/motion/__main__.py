@@ -1,0 +1,63 @@
+"""python -m benchmarks.motion [--data DIR] [--rows N]"""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.motion.accuracy import print_paper_table, print_predictions
+from benchmarks.motion.data import simulated
+from benchmarks.motion.peer import new_imm
+from models.motion.series import filter_reports
+from models.motion.state import new_engine
+
+
+def command_seconds(*words: object) -> float:
+    """The CPU time of `python -m` with these words."""
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([sys.executable, "-m", *map(str, words)], check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def print_speed(rows: int) -> None:
+    """One step, and the whole command, beside FilterPy."""
+    reports, objects, _ = simulated(seed=2, count=rows // 120)
+    reports, objects = reports[:rows], objects[:rows]
+    start = time.process_time()
+    filter_reports(reports, objects, new_engine(), 5.0)
+    ours = (time.process_time() - start) / len(reports)
+    imm, start = new_imm(0.0, 0.0), time.process_time()
+    for position in np.random.default_rng(0).normal(0.0, 3.0, (3000, 2)):
+        imm.predict()
+        imm.update(position)
+    peer = (time.process_time() - start) / 3000
+    print(f"A step: {ours * 1e6:.2f} us, FilterPy {peer * 1e6:.0f} us, {peer / ours:.0f}x")
+    table = pl.DataFrame(reports.round(2), ["t", "x", "y"]).with_columns(id=objects)
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "in.csv"), Path(folder, "out.csv")
+        for size in (1000, len(table)):
+            table.head(size).sort("t").write_csv(source)
+            ours = command_seconds("holdshort", "track", source, "-o", target)
+            peer = command_seconds("benchmarks.motion.peer", source, target)
+            print(f"track, {size:,} rows: {ours:.2f} s, FilterPy {peer:.1f} s, {peer / ours:.1f}x")
+
+
+def main() -> None:
+    """Accuracy, then speed."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--rows", type=int, default=200_000)
+    arguments = parser.parse_args()
+    print_predictions(arguments.data)
+    print_paper_table(arguments.data)
+    print_speed(arguments.rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,96 @@
+"""`track`: the filter alone, over a table of positions."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airfield.errors import InputError
+from holdshort.groups import app
+from holdshort.output import JsonFlag, emit
+
+if TYPE_CHECKING:
+    import polars as pl
+
+OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
+LARGEST = {"t": 1e11, "x": 1e8, "y": 1e8}
+LONGEST_AHEAD_S = 60.0
+
+
+class Filter(str, Enum):
+    """With the adaptive Markov matrix, or with a fixed one."""
+
+    FHMM_IMM = "fhmm-imm"
+    IMM = "imm"
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse, before the work, an output that cannot be written or would replace an input."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"{output}: not a file in a folder that exists")
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: that is an input; name another file to write")
+
+
+def read_positions(path: Path, *texts: str) -> "pl.DataFrame":
+    """A table of t, x, y and these text columns."""
+    from airfield.tables import read_table
+
+    table = read_table(path, times=["t"], texts=texts, numbers=["x", "y"])
+    for name, largest in LARGEST.items():
+        if len(wild := table[name].filter(~(table[name].abs() <= largest))):
+            unit = "seconds" if name == "t" else "metres"
+            raise InputError(f"{path}: {name} is {wild[0]:g}, which is too large to be in {unit}")
+    return table
+
+
+@contextmanager
+def progress(rows: int) -> Iterator[Callable[[int], object]]:
+    """A bar on a terminal's standard error, and the function that advances it."""
+    with typer.progressbar(length=rows, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
+        yield bar.update
+
+
+def write_rows(output: Path, table: "pl.DataFrame", as_json: bool) -> None:
+    """Write a result to the millimetre, and say so."""
+    import polars as pl
+
+    from airfield.tables import write_table
+
+    write_table(output, table.with_columns(pl.exclude("t", "id").round(3)))
+    counts = {"rows": len(table), "objects": table["id"].n_unique()}
+    text = f"{output}: {counts['rows']:,} rows of {counts['objects']:,} objects"
+    emit(as_json, {"output": str(output)} | counts, text)
+
+
+@app.command()
+def track(
+    source: Annotated[Path, typer.Argument(metavar="CSV", help="Columns t, id, x, y.")],
+    output: OutputOption,
+    ahead: Annotated[float, typer.Option(help="Seconds to predict ahead.")] = 5.0,
+    kind: Annotated[
+        Filter, typer.Option("--filter", case_sensitive=False, help="imm has a fixed matrix.")
+    ] = Filter.FHMM_IMM,
+    as_json: JsonFlag = False,
+) -> None:
+    """Filter and predict positions, in metres and seconds, row for row."""
+    if not 0.0 <= ahead <= LONGEST_AHEAD_S:
+        raise InputError(f"--ahead must be from 0 to {LONGEST_AHEAD_S:g} seconds")
+    check_output(output, source)
+    table = read_positions(source, "id")
+
+    import polars as pl
+
+    from models.motion.series import COLUMNS, filter_reports
+    from models.motion.state import new_engine
+
+    reports = table.select("t", "x", "y").to_numpy()
+    objects = table["id"].cast(pl.Categorical).to_physical().to_numpy()
+    with progress(len(table)) as advance:
+        out = filter_reports(reports, objects, new_engine(kind.value), ahead, advance)
+    columns = pl.DataFrame(out, list(COLUMNS), orient="row").drop("ax", "ay")
+    write_rows(output, table.select("t", "id").hstack(columns), as_json)
