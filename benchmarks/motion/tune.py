@@ -94,7 +94,7 @@ def settings_at(kind: str, steps: Floats) -> dict[str, Any]:
 
 
 def fresh_starts(aircraft: list[Floats]) -> list[Floats]:
-    """Pieces that begin at speed, some on a stale report: real tracks begin too seldom to tune on."""
+    """Pieces that begin at speed, some on a stale report. Real tracks begin too seldom."""
     random, pieces = np.random.default_rng(0), []
     for reports in map(cleaned, aircraft):
         speeds = (

@@ -18,6 +18,7 @@ _OTHER_KIND = 6.0  # a camera that only mistook the class
 _SPLIT_RETURN = 34.0
 
 _DISPLACED_RETURN = 75.0
+_BRIEF_RETURN_S = 7.0  # a tail or a wing often shows for this long
 _LAG_S = 1.7  # between two sensors, at worst
 _WIDEST_ACROSS = 45.0  # less than from a centreline to a hold line
 _SCAN_S = 0.45
@@ -190,6 +191,9 @@ def is_stray_return(
         return False
     here, there = forecast(host.filter, engine, piece.seen), piece.filter.estimate
     east, north = there[0] - here[0], there[1] - here[1]
+    near = math.hypot(east, north) < _DISPLACED_RETURN
+    if near and host.address != UNKNOWN and piece.seen - piece.born < _BRIEF_RETURN_S:
+        return True
     if place != UNUSED:
         return (
             math.hypot(east - channels[place].east, north - channels[place].north) < _SPLIT_RETURN
@@ -197,6 +201,5 @@ def is_stray_return(
     # A radar that sees something move in step with an aircraft, but no aircraft, has misplaced it.
     speed, slip = math.hypot(here[2], here[3]), math.hypot(there[2] - here[2], there[3] - here[3])
     in_step = slip < 1.0 + 0.5 * speed + math.sqrt(piece.filter.velocity_variance)
-    moving = speed > 1.5 or piece.seen - piece.shadowed < 2.0
-    near = math.hypot(east, north) < _DISPLACED_RETURN
+    moving = speed > 1.5 or (host.filter.has_moved and piece.filter.has_moved)
     return bool(host.address != UNKNOWN and in_step and moving and near)

@@ -120,7 +120,7 @@ def review(targets: Records, channels: Records, engine: Record, ledger: Record, 
         anonymous |= targets[slot].stage >= TENTATIVE and targets[slot].address == UNKNOWN
     if not anonymous:
         return
-    grid = spatial_index(targets, engine, now, len(targets) * 0)
+    grid = spatial_index(targets, engine, now, 0)
     for slot in range(len(targets)):
         target = targets[slot]
         if target.stage < TENTATIVE or target.address != UNKNOWN:

@@ -142,8 +142,8 @@ def _is_hijacked(target: Record, channels: Records, t: float) -> bool:
 
 
 @kernel
-def feed(target: Record, channels: Records, engine: Record, plot: Record) -> int:
-    """Give a target one of its plots; returns how many of that source's have jumped in a row."""
+def feed(target: Record, channels: Records, engine: Record, plot: Record) -> None:
+    """Give a target one of its plots."""
     place, sparse = _channel_for(channels, plot), plot.t - target.seen > 3.0
     outcome = absorb(target.filter, channels, place, engine, (plot.t, plot.x, plot.y))
     channel, has_velocity = channels[place], math.isfinite(plot.vx + plot.vy)
@@ -158,7 +158,6 @@ def feed(target: Record, channels: Records, engine: Record, plot: Record) -> int
         _restart(target, channels, engine, plot)
     if outcome != JUMP or plot.address != UNKNOWN:
         describe(target, plot)
-    return int(channel.stream.jumps)
 
 
 @kernel

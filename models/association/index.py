@@ -49,7 +49,7 @@ def following(index: Integers, key: int, row: int) -> int:
     row = index[_bucket(index, key), 3] if row == END else index[row, 2]
     while row != END and index[row, 0] != key:
         row = index[row, 2]
-    return row
+    return int(row)
 
 
 @kernel

@@ -48,7 +48,7 @@ _OFFSET = np.array([6.0, 10.0, 5.0, 12.0])
 _JITTER = np.array([0.2, 0.1, 0.1, 0.05])
 _SLOWEST_S = np.array([30.0, 2.0, 30.0, 1.0])  # a longer silence is a loss, not its pace
 _LAG_S = 0.5
-_GLIDE_STEP, _GLIDE_SPEED, _LONGEST_GLIDE = 8.0, 15.0, 1000.0
+_GLIDE_STEP, _GLIDE_SPEED, _LONGEST_GLIDE = 8.0, 15.0, 5000.0
 _CAMERA = int(Sensor.CAMERA)
 
 

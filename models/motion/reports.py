@@ -14,7 +14,8 @@ LONGEST_GAP_S = 60.0
 _UNKNOWN_SPEED = 40.0
 _HARDEST_ACCELERATION = 5.0
 _SMALLEST_JUMP = 20.0
-_JUMP_LASTS_S = 5.0  # after this, it is the track that was wrong
+_JUMP_LASTS_S = 4.0  # after this, it is the track that was wrong
+_FASTEST, _MOST_JUMPS = 100.0, 10  # a far jump is held off for longer, but not for ever
 _YOUNG = 4  # reports
 _CREEPING = 1.5
 _NOISIEST = 100.0
@@ -57,6 +58,7 @@ def _is_jump(track: Record, stream: Record, dt: float, ex: float, ey: float, sla
     ux, uy, speed = heading(track)
     variance = stream.variance + slack + track.position_variance + track.velocity_variance * dt * dt
     reach = _SMALLEST_JUMP + _HARDEST_ACCELERATION * dt * dt / 2.0 + 4.0 * math.sqrt(variance)
+    reach = min(reach, _SMALLEST_JUMP + 4.0 * math.sqrt(variance) + _FASTEST * abs(dt))
     mistimed = speed * max(4.0 * math.sqrt(stream.jitter), 1.0)
     along, across = ex * ux + ey * uy, ey * ux - ex * uy
     return bool((along / (reach + mistimed)) ** 2 + (across / reach) ** 2 > 1.0)
@@ -99,7 +101,7 @@ def _is_stale(track: Record, stream: Record, t: float) -> bool:
 @kernel
 def _note_fresh(stream: Record, t: float, x: float, y: float) -> None:
     if stream.fresh:
-        stream.pace = max(min(t - stream.t, _SLOWEST_PACE_S), 0.8 * stream.pace)
+        stream.pace = min(t - stream.t, 2.0 * stream.pace + 4.0, _SLOWEST_PACE_S)
         # Nothing real goes back and forth, so that is noise, even where the filter could follow.
         reversal = -((x - stream.x) * stream.step_x + (y - stream.y) * stream.step_y) / 2.0
         if reversal > 4.0 * stream.variance:
@@ -132,13 +134,17 @@ def _reopen_speed(track: Record, dt: float, ex: float, ey: float) -> None:
 
 
 @kernel
-def _is_lost(track: Record, stream: Record, dt: float, ex: float, ey: float) -> bool:
+def _is_lost(track: Record, stream: Record, t: float, ex: float, ey: float) -> bool:
     """Count a jump, and say whether it is rather the track that is wrong."""
     reach = math.hypot(ex, ey) * math.hypot(stream.jump_x, stream.jump_y)
     agrees = stream.jumps > 0 and ex * stream.jump_x + ey * stream.jump_y > 0.7 * reach
+    if not stream.jumps:
+        stream.jump_t = t
     stream.jumps, stream.jump_x, stream.jump_y = stream.jumps + 1, ex, ey
-    is_young = track.updates < _YOUNG or (stream.fresh < 6 and stream.used == track.updates < 10)
-    return bool(dt > 0.0 and (agrees or stream.jumps > 3) and (dt > _JUMP_LASTS_S or is_young))
+    waits = _JUMP_LASTS_S + (math.hypot(ex, ey) / _FASTEST if stream.jumps < _MOST_JUMPS else 0.0)
+    if stream.fresh < 6 and track.updates < 10:
+        waits = 0.0  # the track has no better claim than the reports
+    return bool((agrees or stream.jumps > 3) and t - max(track.t, stream.jump_t) > waits)
 
 
 @kernel
@@ -165,7 +171,7 @@ def observe(
     if repeated and speed <= _CREEPING and not stream.jumps and stream.variance > 5.0**2:
         x, y = track.estimate[0], track.estimate[1]  # it shows rest, and its error counts once
     elif not lost and _is_jump(track, stream, dt, ex, ey, slack):
-        lost = _is_lost(track, stream, dt, ex, ey)
+        lost = _is_lost(track, stream, t, ex, ey)
         if not lost:
             return JUMP
     if lost:

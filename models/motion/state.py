@@ -46,7 +46,7 @@ STREAM = np.dtype(
         ("x", "f8"),
         ("y", "f8"),
         ("fresh", "i8"),  # how many there have been
-        ("pace", "f8"),  # the longest recent time between them
+        ("pace", "f8"),  # the recent time between them; one long gap does not set it
         ("step_x", "f8"),  # from the one before
         ("step_y", "f8"),
         ("vx", "f8"),
@@ -57,6 +57,7 @@ STREAM = np.dtype(
         ("left_x", "f8"),  # its last residual, after the correction
         ("left_y", "f8"),
         ("jumps", "i8"),  # reports rejected in a row
+        ("jump_t", "f8"),  # the first one's time
         ("jump_x", "f8"),  # the last one's residual
         ("jump_y", "f8"),
     ],

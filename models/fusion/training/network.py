@@ -80,7 +80,7 @@ class TransAttention(nn.Module):
         """Additive attention across sources, with their mean as the query."""
         query = self.query(shares[:, None] @ encoded)
         scores = self.score(torch.tanh(self.key(encoded) + query))[..., 0]
-        weights = shares * scores.clamp(-15.0, 15.0).exp()
+        weights: Tensor = shares * scores.clamp(-15.0, 15.0).exp()
         return weights / weights.sum(dim=1, keepdim=True).clamp(min=1e-20)
 
     def forward(self, features: Tensor, sources: Tensor) -> tuple[Tensor, Tensor]:

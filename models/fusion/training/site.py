@@ -101,7 +101,9 @@ def steps_for(data: Examples) -> int:
 def rmse(network: TransAttention, data: Examples) -> float:
     """Of the network's corrections."""
     with torch.no_grad():
-        batches = zip(data.features.split(4096), data.sources.split(4096), strict=True)
+        batches = zip(
+            torch.split(data.features, 4096), torch.split(data.sources, 4096), strict=True
+        )
         corrections = torch.cat([network.eval()(*batch)[0] for batch in batches])
     return float((corrections - data.wanted).square().sum(dim=1).mean().sqrt())
 

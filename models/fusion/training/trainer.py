@@ -62,8 +62,8 @@ def joined(parts: Sequence[Examples]) -> Examples:
 def fit(network: TransAttention, data: Examples, steps: int, rate: float) -> None:
     """AdamW on a Huber loss of the distance, with a one-cycle schedule."""
     others = [parameter for parameter in network.parameters() if parameter is not network.errors]
-    groups = [{"params": others}, {"params": [network.errors], "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(others, weight_decay=0.05, fused=True)
+    optimiser.add_param_group({"params": [network.errors], "weight_decay": 0.0})
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, [rate, rate * _ERRORS_RATE], total_steps=steps, pct_start=0.1
     )

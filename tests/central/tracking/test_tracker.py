@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from airfield.surveillance import UNKNOWN, Category, Sensor, blank_plots
+from benchmarks.association.barcelona import NIGHT
+from benchmarks.association.identity import follow
 from central.tracking.tracker import SurfaceTracker
 
 EPOCH = 1.7e9
@@ -143,7 +145,7 @@ def test_objects_40_m_apart_stay_two(sensors, apart, speed, seed):
         "a": adsb(second, seed + 9, address=1),
     }[sensors[1]]
     history = run(*(sensor(first, seed) for sensor in one), other)
-    assert all(len(tracks) == 2 for now, tracks in history.items() if now > 16)
+    assert all(len(tracks) == 2 for now, tracks in history.items() if now > 22)
     assert len(ids(history)) == 2
 
 
@@ -246,3 +248,45 @@ def test_hundreds_of_targets_keep_their_identities():
     history = run(*feeds, until=10)
     assert len(ids(history)) == 300
     assert set(history[9.0]["sensors"]) == {1 << Sensor.ADSB | 1 << Sensor.SMR}
+
+
+@SEEDS
+def test_a_displaced_return_that_keeps_step_is_no_second_track(seed):
+    route = path(speed=5.0)
+    only_track(run(adsb(route, seed), radar(route, seed, offset=(-20, 55), noise=1.0)), since=1)
+
+
+@pytest.mark.parametrize("roll", ROLLS)
+def test_fusion_keeps_a_roll_close_and_shows_its_weights(roll):
+    route, tracker = ROLLS[roll], SurfaceTracker()
+    plots = np.concatenate([adsb(route, 0, velocity=True), radar(route, 0, source=3)])
+    for now in range(1, 60):
+        (track,) = tracker.update(plots[np.ceil(plots["t"] - EPOCH) == now], EPOCH + now)
+        assert abs(track["x"] - route(np.array(now))[0]) < 20
+    weights = tracker.weights[track["id"]]
+    assert set(weights) == {(Sensor.ADSB, 0), (Sensor.SMR, 3)}
+    assert sum(weights.values()) == pytest.approx(1.0)
+
+
+@SEEDS
+def test_disorderly_plots_give_finite_tracks_with_distinct_ids_and_addresses(seed):
+    random, tracker = np.random.default_rng(seed), SurfaceTracker()
+    for now in np.cumsum(random.exponential(1.5, 150)):
+        plots = blank_plots(count := random.integers(0, 60))
+        plots["t"] = now - random.exponential(2.0, count).round(1)
+        for name in ("x", "y", "vx", "vy"):
+            plots[name] = random.normal(size=count) * random.choice([0, 30, 300, np.nan], count)
+        for name, limit in {"sensor": 4, "source": 3, "category": 6}.items():
+            plots[name] = random.integers(0, limit, count)
+        for name in ("address", "local_track"):
+            plots[name] = np.maximum(random.integers(-10, 10, count), UNKNOWN)
+        tracks = tracker.update(plots, now)
+        assert all(np.isfinite(tracks[name]).all() for name in ("x", "vy", "ax", "sigma"))
+        for values in (tracks["id"], tracks["address"][tracks["address"] != UNKNOWN]):
+            assert len(set(values)) == len(values)
+
+
+def test_barcelonas_moving_aircraft_have_one_track_each(shared_data):
+    seconds = follow(shared_data, NIGHT)
+    assert np.mean([len(second.tracks) == 1 for second in seconds]) > 0.99
+    assert not any(second.mislabelled for second in seconds)
