@@ -52,7 +52,7 @@ def main() -> None:
     """Accuracy, then speed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--rows", type=int, default=200_000)
+    parser.add_argument("--rows", type=int, default=150_000)
     arguments = parser.parse_args()
     print_predictions(arguments.data)
     print_paper_table(arguments.data)

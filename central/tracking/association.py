@@ -49,7 +49,9 @@ def _plot_key(plot: Record) -> int:
 
 
 @kernel
-def _known_names(targets: Records, channels: Records, room: int) -> Integers:
+def known_names(targets: Records, channels: Records, plots: int) -> Integers:
+    """An index from name to slot, with room for what this many plots may add."""
+    room = 2 * plots
     for slot in range(len(targets)):
         room += (CHANNELS + 1) * (targets[slot].stage >= TENTATIVE)
     names = new_index(room)
@@ -83,6 +85,8 @@ def _follow_name(
     target: Record, channels: Records, engine: Record, ledger: Record, plot: Record
 ) -> bool:
     """Give a plot to the target that its name points at, unless the name has moved on."""
+    if target.stage < TENTATIVE:
+        return False
     if plot.address != UNKNOWN:
         _give(target, channels, engine, ledger, plot)
         return True
@@ -139,10 +143,10 @@ def take_slice(
     ledger: Record,
     plots: Records,
     rows: Integers,
+    names: Integers,
     slots: Integers,
 ) -> None:
     """Named plots go to their targets. The rest are assigned source by source, or start one."""
-    names = _known_names(targets, channels, 2 * len(rows))
     strangers, group = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
     # A second pass takes the plots that waited for an earlier one with the same new name.
     for last_pass in (False, True):

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 from airfield.surveillance import PLOT, TRACK, UNKNOWN
-from central.tracking.association import take_slice
+from central.tracking.association import known_names, take_slice
 from central.tracking.gates import drift
 from central.tracking.review import review
 from central.tracking.targets import (
@@ -90,6 +90,7 @@ def scan(
     """
     engine, ledger = engines[0], ledgers[0]
     rows = np.empty(len(order), np.int64)
+    names = known_names(targets, channels, len(order))
     while ledger.taken < len(order):
         place, count, start = ledger.taken, 0, now
         while place < len(order):
@@ -107,12 +108,14 @@ def scan(
         ledger.refused += place - ledger.taken - count
         ledger.taken = place
         if count:
-            take_slice(targets, channels, engine, ledger, plots, rows[:count], assigned)
+            take_slice(targets, channels, engine, ledger, plots, rows[:count], names, assigned)
             if place == len(order) or start - ledger.reviewed > 1.0:
                 latest = plots[rows[count - 1]].t
                 if abs(latest - ledger.reviewed) > _REVIEW_S:
                     review(targets, channels, engine, ledger, latest)
                     ledger.reviewed = latest
+                    if place < len(order):
+                        names = known_names(targets, channels, len(order) - place)
     ledger.taken = 0
     for row in range(len(assigned)):
         slot = assigned[row]
