@@ -59,7 +59,6 @@ class Sighting(Record):
     track: int
     kind: ObjectClass
     in_zone: bool
-    occupant: bool = False  # a distinct object in the zone, and not a part of another
     motion: Motion
     direction: Direction | None = None
     unseen_for: float = Field(default=0, ge=0)

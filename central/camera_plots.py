@@ -45,10 +45,9 @@ class CameraPlots:
             # A restarted box numbers its tracks afresh.
             run = zlib.crc32(report.boot.encode()) >> 1 << 32
             for sighting in report.sightings:
-                is_part = sighting.in_zone and not sighting.occupant
                 is_memory = is_blind or sighting.unseen_for > 0
-                stands = sighting.motion == "stopped" and sighting.occupant
-                if sighting.position and not is_part and (stands or not is_memory):
+                stands = sighting.motion == "stopped" and sighting.in_zone
+                if sighting.position and (stands or not is_memory):
                     self._order.append(Seen(camera, sighting.track))
                     number = run | sighting.track & 0xFFFFFFFF
                     rows.append(
@@ -80,6 +79,6 @@ class CameraPlots:
                 self.tracks[seen] = track
                 view = views.setdefault(track, CameraView())
                 view.outline += sighting.outline
-                if sighting.occupant:
+                if sighting.in_zone:
                     view.zones |= self._runways[camera]
         return views

@@ -52,13 +52,17 @@ class Lessor:
             Seen(camera, sighting.track)
             for camera, report in boxes.items()
             for sighting in report.sightings
-            if sighting.occupant
+            if sighting.in_zone
         ]
 
+        # An occupant that the rules have not weighed may be in conflict with any other.
+        unweighed = {
+            name for seen in occupants if seen not in judged for name in self._runways[seen.camera]
+        }
+        doubtful = unweighed.union(filter(None, alarmed))
+
         def may_lease(seen: Seen) -> bool:
-            return seen in judged and not any(
-                name in alarmed for name in self._runways[seen.camera]
-            )
+            return doubtful.isdisjoint(self._runways[seen.camera])
 
         def priority(seen: Seen) -> tuple[bool, int, bool]:
             return may_lease(seen), -len(self._runways[seen.camera]), seen not in self._keepers

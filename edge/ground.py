@@ -11,6 +11,8 @@ from edge.cameras.capture import Frame
 from edge.tracked import TrackedObject
 from edge.watcher import Watcher
 
+# Where one row of pixels spans more metres than this, a position would only mislead.
+COARSEST_ROW = 10.0
 BASE_COLUMNS = MOST_OUTLINE_POINTS // 2
 # No part of an object stands farther than this behind its nearest point, in metres.
 DEEPEST = {"aircraft": 25.0, "vehicle": 6.0, "person": 0.5}
@@ -36,7 +38,7 @@ def _base(outline: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def footprint(tracked: TrackedObject, lens: PinholeCamera) -> shapely.Polygon | None:
-    """The ground under an object, or None if it is above the horizon.
+    """The ground under an object, or None if it is at the horizon or above.
 
     Only the wheels touch the ground. A wing or a tail seems to lie far behind them, so each
     column of the base is pulled in to a depth that such an object can have.
@@ -46,6 +48,8 @@ def footprint(tracked: TrackedObject, lens: PinholeCamera) -> shapely.Polygon | 
     if np.isnan(reach).all():
         return None
     nearest = np.nanmin(reach)
+    if nearest**2 / lens.focal_length / lens.pose.height > COARSEST_ROW and not tracked.in_zone:
+        return None
     bearings = lens.rays(_base(tracked.outline))[:, :2]
     bearings /= np.hypot(*bearings.T)[:, None] + 1e-9
     breadth = nearest * np.hypot(*(bearings[0] - bearings[-1]))
@@ -54,16 +58,13 @@ def footprint(tracked: TrackedObject, lens: PinholeCamera) -> shapely.Polygon | 
     return shapely.MultiPoint(points).convex_hull.buffer(0.25, quad_segs=1).simplify(0.2)
 
 
-def _sighting(
-    tracked: TrackedObject, lens: PinholeCamera | None, occupant: bool, now: float
-) -> Sighting:
+def _sighting(tracked: TrackedObject, lens: PinholeCamera | None, now: float) -> Sighting:
     ground = footprint(tracked, lens) if lens else None
     corners = np.round(ground.exterior.coords[:-1], 2).tolist() if ground else []
     return Sighting(
         track=tracked.id,
         kind=tracked.kind,
         in_zone=tracked.in_zone,
-        occupant=occupant,
         motion=tracked.motion,
         direction=tracked.direction,
         unseen_for=max(now - tracked.seen, 0),
@@ -76,5 +77,4 @@ def sightings(watcher: Watcher, camera: Camera, frame: Frame) -> tuple[Sighting,
     """The objects in view after `frame`, as the central node is told of them."""
     height, width = frame.picture.shape[:2]
     lens = PinholeCamera(camera.pose, width, height) if camera.pose else None
-    occupants = {occupant.track for occupant in watcher.outlook.occupants}
-    return tuple(_sighting(o, lens, o.id in occupants, frame.t) for o in watcher.objects)
+    return tuple(_sighting(o, lens, frame.t) for o in watcher.objects)

@@ -51,7 +51,8 @@ class TrackedObject:
     @property
     def area(self) -> float:
         """Its box's, in square pixels."""
-        return float(np.prod(self.box[2:] - self.box[:2]))
+        x0, y0, x1, y1 = self.box.tolist()
+        return float((x1 - x0) * (y1 - y0))
 
     def place(self, zone: shapely.Polygon, step: NDArray[np.float32], t: float) -> None:
         """Decide from its outline and its last step whether it is in the zone, and its way."""

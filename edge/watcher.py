@@ -36,6 +36,7 @@ class Watcher:
         settle: float = 0.0,
     ) -> None:
         self.zone: Zone | None = None
+        self.objects: list[TrackedObject] = []
         self.shift = np.zeros(2)
         self.outlook = Outlook(blind_because=STARTING)
         self._detector, self._drawing = detector, drawing
@@ -45,11 +46,6 @@ class Watcher:
         self._shape: tuple[int, ...] = ()
         self._believed_at = -math.inf
         self._sighted_since: float | None = None
-
-    @property
-    def objects(self) -> list[TrackedObject]:
-        """The confirmed objects in view."""
-        return [o for o in self.zone.objects.values() if o.confirmed] if self.zone else []
 
     def see(self, frame: Frame) -> None:
         """Take the next picture."""
@@ -66,7 +62,8 @@ class Watcher:
         self.shift, self._believed_at = self._view.shift, frame.t
         found = self._detector.detect(frame.picture, SUSTAINING_SCORE).moved(-self.shift)
         self.zone.update(found, thumbnail.shifted(-self.shift), frame.t)
-        occupants = self.zone.occupants()
+        self.objects = self.zone.distinct()
+        occupants = [tracked for tracked in self.objects if tracked.in_zone]
         if self._sighted_since is None:
             self._sighted_since = frame.t
         is_pending = any(o.in_zone for o in self.zone.objects.values())

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 
+from airfield.errors import InputError
 from edge.cameras.capture import Frame
 from edge.cameras.files import VideoFile
 from edge.cameras.live import LiveCamera
@@ -15,9 +16,16 @@ LIVE_SETTLE = 0.5
 
 def watch_file(watcher: Watcher, video: VideoFile) -> Iterator[tuple[float, Frame | None]]:
     """Yield the time and the frame after each look, as fast as the machine allows."""
-    for frame in video.frames(DETECTION_INTERVAL):
-        watcher.see(frame)
-        yield frame.t, frame
+    t = None
+    try:
+        for frame in video.frames(DETECTION_INTERVAL):
+            watcher.see(frame)
+            yield (t := frame.t), frame
+    except InputError:
+        if t is not None:
+            watcher.lose_sight("the video breaks off")
+            yield t, None
+        raise
 
 
 def watch_live(watcher: Watcher, camera: LiveCamera) -> Iterator[tuple[float, Frame | None]]:

@@ -47,14 +47,14 @@ class Zone:
                 del self.objects[tracked.id]
         self._background.learn(thumbnail, [o.box for o in self.objects.values()], elapsed)
 
-    def occupants(self) -> list[TrackedObject]:
-        """The distinct objects in the zone, largest first."""
-        inside = [o for o in self.objects.values() if o.confirmed and o.in_zone]
-        distinct: list[TrackedObject] = []
-        for tracked in sorted(inside, key=lambda tracked: -tracked.area):
-            if not any(_may_be_one(tracked, larger) for larger in distinct):
-                distinct.append(tracked)
-        return distinct
+    def distinct(self) -> list[TrackedObject]:
+        """The confirmed objects without their duplicates: those in the zone first, then by size."""
+        confirmed = [tracked for tracked in self.objects.values() if tracked.confirmed]
+        kept: list[TrackedObject] = []
+        for tracked in sorted(confirmed, key=lambda tracked: (not tracked.in_zone, -tracked.area)):
+            if not any(_may_be_one(tracked, other) for other in kept):
+                kept.append(tracked)
+        return kept
 
     def _follow(
         self, track: np.void, found: Detections, thumbnail: Thumbnail, t: float, elapsed: float
@@ -101,11 +101,13 @@ def _replaces(newer: TrackedObject, lost: TrackedObject) -> bool:
     return is_heir and newer.kind == lost.kind and (newer.in_zone or not lost.in_zone)
 
 
-def _may_be_one(smaller: TrackedObject, larger: TrackedObject) -> bool:
+def _may_be_one(first: TrackedObject, second: TrackedObject) -> bool:
     """Whether two tracks could be one object: a part and its whole, or one found again."""
+    smaller, larger = (first, second) if first.area < second.area else (second, first)
     if smaller.share_inside(larger) > PART_OF:
         same_shape = larger.share_inside(smaller) > 0.5
         if smaller.kind == larger.kind or same_shape or not smaller.is_proven:
             return True
-    older, newer = sorted((smaller, larger), key=lambda tracked: tracked.born)
-    return older.seen < newer.born and older.evidence in (Evidence.CHANGED, Evidence.EMPTY)
+    older, newer = (first, second) if first.born < second.born else (second, first)
+    is_missing = older.seen < newer.born and older.evidence in (Evidence.CHANGED, Evidence.EMPTY)
+    return is_missing and older.in_zone and newer.in_zone

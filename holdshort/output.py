@@ -1,6 +1,7 @@
 """Results on standard output, as text or as JSON Lines."""
 
 import json
+import logging
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ import typer
 if TYPE_CHECKING:
     from airfield.messages import Alert
     from edge.lines import ZoneStatus
+
+log = logging.getLogger(__name__)
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else.")]
 
@@ -44,6 +47,8 @@ class StatusPrinter:
         """Take the status `t` seconds into the source."""
         if status == self._shown:
             return
+        if self._shown is None:
+            log.info("%s", ", ".join(f"{name} {value}" for name, value in self._constants.items()))
         self._shown = status
         line, second = map(int, status.levels)
         record = {

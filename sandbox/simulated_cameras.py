@@ -52,7 +52,7 @@ class SimulatedCamera:
                     update={"unseen_for": old.unseen_for + self._world.tick}
                 )
         seen = tuple(self._held.values())
-        return Outlook(tuple(Occupant(s.track, s.kind, s.motion) for s in seen if s.occupant)), seen
+        return Outlook(tuple(Occupant(s.track, s.kind, s.motion) for s in seen if s.in_zone)), seen
 
     def _sighting(self, mover: int, tick: int) -> Sighting:
         world, error = self._world, self._errors[mover, tick]
@@ -64,7 +64,6 @@ class SimulatedCamera:
             track=mover + 1,
             kind=world.types[mover].kind,
             in_zone=in_zone,
-            occupant=in_zone,
             motion=motion,
             position=(world.points[mover, tick, :2] + error).tolist(),
             outline=(self._outlines[mover][tick] + error).tolist(),

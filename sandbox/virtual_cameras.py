@@ -24,7 +24,6 @@ from sandbox.rendering.scenery import YELLOW, Patch, runway_patches, strip, taxi
 from sandbox.rendering.solids import Mesh
 from sandbox.world import World
 
-WIDTH, HEIGHT = 640, 360
 DRAWN_WITHIN = 2500.0
 BUILDERS = {
     "widebody": jet,
@@ -59,14 +58,19 @@ class Lens:
     """Draws one camera's picture of the world, with the weather and a sensor's noise."""
 
     def __init__(
-        self, world: World, camera: Camera, meshes: list[Mesh], rng: np.random.Generator
+        self,
+        world: World,
+        camera: Camera,
+        meshes: list[Mesh],
+        rng: np.random.Generator,
+        size: tuple[int, int] = (640, 360),
     ) -> None:
         if camera.pose is None:
             raise InputError(f"camera {camera.id}: it cannot be rendered without a pose")
         self._world, self._meshes, self._rng = world, meshes, rng
-        self._camera = PinholeCamera(camera.pose, WIDTH, HEIGHT)
+        self._camera = PinholeCamera(camera.pose, *size)
         self._scene = Scene(self._camera, _pavement(world.site), rng)
-        self._grain = rng.integers(0, 4, (HEIGHT + 64, WIDTH, 3), np.uint8)
+        self._grain = rng.integers(0, 4, (size[1] + 64, size[0], 3), np.uint8)
         weather = world.scenario.weather
         # Koschmieder's law, at the distance of the zone.
         clarity = float(np.exp(-3 * 150 / weather.visibility))
@@ -78,7 +82,7 @@ class Lens:
         points, headings = self._world.points[:, tick], self._world.headings[:, tick]
         across, _, depth = self._camera.view(points).T
         is_in_view = (depth < DRAWN_WITHIN) & (
-            np.abs(across) < depth * WIDTH / 2 / self._camera.focal_length + 60
+            np.abs(across) < depth * self._camera.width / 2 / self._camera.focal_length + 60
         )
         models = [
             Placed(self._meshes[mover], points[mover], np.degrees(np.arctan2(*headings[mover])))
@@ -86,7 +90,7 @@ class Lens:
         ]
         drawn, _ = self._scene.draw(models)
         drawn = rain(drawn, self._rng) if self._world.scenario.weather.rain else drawn
-        grain = self._grain[self._rng.integers(64) :][:HEIGHT]
+        grain = self._grain[self._rng.integers(64) :][: len(drawn)]
         return np.asarray(cv2.addWeighted(drawn, self._gain, grain, 1, self._veil))
 
 

@@ -50,3 +50,10 @@ def holdshort():
         return Outcome(done.returncode, done.stdout, done.stderr)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def detector():
+    from models.detector.detector import Detector
+
+    return Detector()

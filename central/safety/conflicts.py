@@ -19,7 +19,6 @@ STOPPED_AFTER = 4.0
 CROSSING_SPEED = 2.0
 CLEAR_BEFORE_THRESHOLD = 10.0
 AT_INTERSECTION_WITHIN = 20.0
-TWIN_DISTANCE = 150.0
 
 
 def finding(
@@ -46,16 +45,6 @@ def is_leaving(other: Mover, strip: Strip, now: float) -> bool:
         return False
     is_vacating = other.activity is Activity.VACATING and now - other.moved_at < STOPPED_AFTER
     return is_vacating or math.copysign(1, left) * drift > 1
-
-
-def _is_twin(user: Mover, other: Mover) -> bool:
-    """Whether `other` is one sensor's stray view of `user`: unnamed, close, and new or as fast."""
-    if not (other.is_anonymous or user.is_anonymous) or not other.may_fly:
-        return False
-    is_alike = math.hypot(user.vx - other.vx, user.vy - other.vy) < 0.5 * user.speed
-    return math.hypot(user.x - other.x, user.y - other.y) < TWIN_DISTANCE and (
-        is_alike or other.age < 1.5
-    )
 
 
 def _occupant_level(
@@ -152,7 +141,7 @@ def track_conflicts(movers: list[Mover], timing: Timing, now: float) -> Iterator
             continue
         strip = user.course.strip
         for other in movers:
-            if other is user or other.activity in ALOFT or _is_twin(user, other):
+            if other is user or other.activity in ALOFT:
                 continue
             if other.activity in AT_SPEED:
                 if found := _between_users(user, other, timing):

@@ -15,6 +15,7 @@ from central.safety.grants import Grants
 from central.safety.lights import is_lit
 from central.safety.movers import Barometer, CameraView, Mover
 from central.safety.runways import strips_of
+from central.safety.shadows import update_shadows
 from central.safety.table import CLEAR_WEATHER, KINDS, LOW_VISIBILITY, Finding
 
 LINGERS = 4.0
@@ -39,6 +40,7 @@ class SafetyLogic:
         self.grants = Grants(self.strips)
         self.alarmed: set[str | None] = set()
         self._site = site
+        self._real: list[Mover] = []
         self._barometer = Barometer(site.reference.elevation if site.reference else 0)
         self._standing: dict[tuple[str, str | None, tuple[str, ...]], _Standing] = {}
         self._lights = [
@@ -61,8 +63,9 @@ class SafetyLogic:
             strip.low_visibility = modes.low_visibility
             strip.closed = modes.closed.get(strip.name, strip.runway.closed)
         self._follow(tracks, views or {}, now)
-        self.grants.update(clearances, self.movers, now)
-        movers = list(self.movers.values())
+        update_shadows(list(self.movers.values()))
+        movers = self._real = [mover for mover in self.movers.values() if not mover.is_shadow]
+        self.grants.update(clearances, {mover.id: mover for mover in movers}, now)
         timing = LOW_VISIBILITY if modes.low_visibility else CLEAR_WEATHER
         required = self._required(now) if tower_is_up else set()
         for found in itertools.chain(
@@ -96,8 +99,9 @@ class SafetyLogic:
 
     def lit(self, now: float) -> tuple[str, ...]:
         """The ids of the lights that show red."""
-        movers = list(self.movers.values())
-        return tuple(light.id for light, strip in self._lights if is_lit(light, strip, movers, now))
+        return tuple(
+            light.id for light, strip in self._lights if is_lit(light, strip, self._real, now)
+        )
 
     def _follow(self, tracks: Tracks, views: Mapping[int, CameraView], now: float) -> None:
         before, self.movers = self.movers, {}

@@ -82,7 +82,7 @@ class Mover:
         self.top_speed = 0.0
         self._recent_speeds: deque[tuple[float, float]] = deque()
         self.heading: Point | None = None
-        self.came_by_air = False
+        self.came_by_air = self.is_shadow = False
         self._speeds, self._altitudes = Trend(2.0), Trend(4.0)
 
     def update(self, row: tuple[Any, ...], view: CameraView | None, now: float) -> None:

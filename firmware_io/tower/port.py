@@ -11,6 +11,8 @@ log = logging.getLogger(__name__)
 
 REOPEN_EVERY = 0.25
 LARGEST_READ = 4096
+# With a write timeout of zero, pyserial spins for as long as the port's buffer is full.
+WRITE_TIMEOUT = 0.005
 # pyserial lets termios.error through, and that is no OSError.
 _PORT_ERRORS = (OSError, termios.error, ValueError)
 
@@ -23,13 +25,14 @@ class SerialPort:
         self.problem = ""
         self._port: serial.SerialBase | None = None
         self._tried_at = -math.inf
+        self._was_slow = False
 
     def open(self, now: float) -> str:
         """Try to open it. Returns why that failed, or ""."""
         self._tried_at = now
         try:
             self._port = serial.serial_for_url(
-                self.name, self.baud, timeout=0, write_timeout=0, exclusive=True
+                self.name, self.baud, timeout=0, write_timeout=WRITE_TIMEOUT, exclusive=True
             )
         except _PORT_ERRORS as error:
             return str(error)
@@ -57,9 +60,12 @@ class SerialPort:
         try:
             try:
                 self._port.write(data)
+                self._was_slow = False
             except serial.SerialTimeoutException:
-                # Nobody is reading. What is queued is stale, and would delay the next alarm.
-                self._port.reset_output_buffer()
+                # Twice running means that nobody reads, and what is queued is stale.
+                if self._was_slow:
+                    self._port.reset_output_buffer()
+                self._was_slow = True
         except _PORT_ERRORS as error:
             self._fail(error)
 

@@ -18,8 +18,12 @@ TICKS_PER_REDRAW = 2
 
 @app.command()
 def demo(
-    headless: Annotated[bool, typer.Option("--headless", help="No view; run unpaced, once.")] = False,
-    _no_browser: Annotated[bool, typer.Option("--no-browser", help="Always so: the view is in the terminal.")] = False,
+    headless: Annotated[
+        bool, typer.Option("--headless", help="No view; run unpaced, once.")
+    ] = False,
+    _no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Always so: the view is in the terminal.")
+    ] = False,
     duration: DurationOption = None,
     provider: ProviderOption = Provider.AUTO,
     as_json: JsonFlag = False,
@@ -35,7 +39,10 @@ def demo(
 
     detector, console = Detector(provider=provider), Console()
     log.info("provider %s; the lines are emulated", detector.provider.value)
-    with closing(run_demo(detector, duration, not headless)) as moments, suppress(KeyboardInterrupt):
+    with (
+        closing(run_demo(detector, duration, not headless)) as moments,
+        suppress(KeyboardInterrupt),
+    ):
         if headless or as_json or not console.is_terminal:
             for moment in moments:
                 for alert in moment.changes:

@@ -55,12 +55,16 @@ def train_detector(
     from models.detector.training import export as exporting
     from models.detector.training import trainer
 
-    pictures = [p for path in labels for p in labelled_pictures(read_label_file(path)) if not p.is_held_out]
+    pictures = [
+        p for path in labels for p in labelled_pictures(read_label_file(path)) if not p.is_held_out
+    ]
     if not any(picture.objects for picture in pictures):
         raise InputError(f"{labels[0]}: there are no labelled objects to learn from")
     output.mkdir(parents=True, exist_ok=True)
     checkpoint = output / CHECKPOINT_FILE
-    trainer.train(pictures, trainer.Recipe(steps, learning_rate=learning_rate, seed=seed), checkpoint, start)
+    trainer.train(
+        pictures, trainer.Recipe(steps, learning_rate=learning_rate, seed=seed), checkpoint, start
+    )
     exporting.export(trainer.load_trained(checkpoint), output)
     emit(as_json, {"model": str(output), "pictures": len(pictures)}, str(output))
 
@@ -84,7 +88,9 @@ def evaluate(
     labels: Annotated[Path, typer.Argument(metavar="COCO", help="People's labels.")],
     model: ModelOption = None,
     without: Annotated[list[str] | None, typer.Option(help="Leave out this source.")] = None,
-    held_out: Annotated[bool, typer.Option("--held-out", help="Only what training left out.")] = False,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Only what training left out.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score a detector: AP50 of boxes and masks. Model-labelled objects are never scored."""
@@ -100,6 +106,10 @@ def evaluate(
         for picture in labelled_pictures(read_label_file(labels))
         if picture.image.source not in (without or ()) and (picture.is_held_out or not held_out)
     ]
-    result = scores(attempts(Detector(model), track(pictures, "Scoring", console=Console(stderr=True))))
-    text = "\n".join(f"{name:20}{'-' if value is None else value}" for name, value in result.items())
+    result = scores(
+        attempts(Detector(model), track(pictures, "Scoring", console=Console(stderr=True)))
+    )
+    text = "\n".join(
+        f"{name:20}{'-' if value is None else value}" for name, value in result.items()
+    )
     emit(as_json, {"pictures": len(pictures)} | result, text)

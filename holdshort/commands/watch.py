@@ -1,6 +1,5 @@
 """`watch`: one camera and one zone, with no site file."""
 
-import logging
 import re
 import time
 from contextlib import ExitStack, closing
@@ -11,12 +10,10 @@ import typer
 
 from airfield.errors import InputError
 from airfield.providers import Provider
-from airfield.sources import SourceKind, public_name, source_kind
+from airfield.sources import SourceKind, source_kind
 from holdshort.groups import app
 from holdshort.options import DurationOption, ModelOption, ProviderOption
 from holdshort.output import JsonFlag, StatusPrinter
-
-log = logging.getLogger(__name__)
 
 LIVE_VIDEO_RATE = 12.5
 _NUMBER = r"-?\d{1,6}(?:\.\d+)?"
@@ -64,7 +61,6 @@ def watch(
     if annotate and annotate.resolve() == Path(source).resolve():
         raise InputError(f"{annotate}: this would overwrite the video being watched")
     detector = Detector(model, provider)
-    log.info("%s: provider %s", public_name(source), detector.provider.value)
     watcher = Watcher(detector, lambda *_: corners, settle=0 if is_file else LIVE_SETTLE)
     printer = StatusPrinter(as_json, provider=detector.provider.value)
     status = ZoneStatus()

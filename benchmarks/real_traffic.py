@@ -1,0 +1,137 @@
+"""The safety logic on real traffic: as it happened, and spliced into conflicts."""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+from airfield.importing.sources import import_site
+from airfield.surveillance import Sensor
+from central.replay import scans
+from central.safety.movers import Activity
+from firmware_io.feeds.files import read_recordings
+from holdshort.replay_report import Tally
+
+BARCELONA = ("LEBL", ["LEBL_lines.geojson", "LEBL_surfaces.geojson"])
+RECORDINGS = {
+    "Barcelona 2016": (*BARCELONA, "lebl_2016-05-10/*.ast"),
+    "Barcelona 2020": (*BARCELONA, "lebl_2020-10-02/*.ast"),
+    "Orly": ("LFPO", ["LFPO_osm.json.gz"], "adsb_surface/lfpo*"),
+    "Zurich": ("LSZH", ["LSZH_osm.json.gz"], "adsb_surface/lszh*"),
+    "Haneda": ("RJTT", [], "incidents/*.csv"),
+}
+HANEDA_COLLISION = 1704185247.0  # 08:47:27 UTC on 2 January 2024
+REPORT_EVERY = 10
+PAIRS = 60
+
+
+def load(data, name):
+    """The imported site, and the recording's plots."""
+    icao, maps, pattern = RECORDINGS[name]
+    airports = data / "surveillance" / "airports"
+    site = import_site(icao, [airports / each for each in maps], airports / "runways.csv")[0].site
+    return site, read_recordings(
+        sorted(data.glob(f"surveillance/{pattern}")), site.reference, site.feeds
+    ).plots
+
+
+def merged(*parts):
+    plots = np.concatenate(parts).astype(parts[0].dtype)
+    return plots[plots["t"].argsort(kind="stable")]
+
+
+def first_alarm(site, plots, stages=("alarm",)):
+    return next(
+        (a.time for scan in scans(site, plots) for a in scan.changes if a.stage in stages), None
+    )
+
+
+def haneda_warnings(data):
+    """Seconds of information and of alarm, with an aircraft standing where JAL516 struck it."""
+    site, arrival = load(data, "Haneda")
+    standing = np.repeat(arrival[np.abs(arrival["t"] - HANEDA_COLLISION).argmin()], 41)
+    standing["t"] = HANEDA_COLLISION + np.arange(-40, 1)
+    for field, value in (
+        ("address", 1),
+        ("callsign", "JA722A"),
+        ("on_ground", 1),
+        ("vx", 0),
+        ("vy", 0),
+    ):
+        standing[field] = value
+    plots = merged(arrival, standing)
+    return [
+        HANEDA_COLLISION - first_alarm(site, plots, stages)
+        for stages in (("information", "alarm"), ("alarm",))
+    ]
+
+
+def movements(site, plots):
+    """Real landings and take-offs, and the moments when real targets taxied onto a runway."""
+    users, entries = {}, {}
+    for scan in scans(site, plots):
+        addresses = dict(scan.tracks[["id", "address"]].tolist())
+        for mover in scan.movers.values():
+            key, point = addresses[mover.id], (scan.time, mover.x, mover.y)
+            if (
+                key > 0
+                and mover.activity in (Activity.LANDING, Activity.ROLLING)
+                and mover.speed > 35
+            ):
+                users.setdefault((key, mover.id, mover.course.strip.name), []).append(point)
+            elif key > 0 and mover.activity is Activity.TAXIING and mover.speed > 2:
+                for strip in mover.inside:
+                    if abs(strip.runway.offsets(point[1:])[1]) < 15:
+                        entries.setdefault((key, mover.id, strip.name), point)
+    return users, entries
+
+
+def thinned(plots, address, around, rng):
+    own = plots[(plots["address"] == address) & (np.abs(plots["t"] - around) < 150)]
+    own = own[
+        own["sensor"] == (Sensor.ADSB if (own["sensor"] == Sensor.ADSB).sum() > 60 else Sensor.MLAT)
+    ]
+    slots = (own["t"] + rng.uniform(0, REPORT_EVERY)) // REPORT_EVERY
+    return own[np.unique(slots, return_index=True)[1]]
+
+
+def spliced_warnings(site, plots, seed=0):
+    """Shift each intruder in time to reach the runway as a real movement passes that point."""
+    rng, (users, entries), pairs = np.random.default_rng(seed), movements(site, plots), []
+    for (user, _, runway), path in users.items():
+        for (intruder, _, entered), (t, *point) in entries.items():
+            gaps = np.hypot(*(np.array(path)[:, 1:] - point).T)
+            if entered == runway and intruder != user and gaps.min() < 50:
+                pairs.append((user, path[gaps.argmin()][0], intruder, t))
+    for index in rng.permutation(len(pairs))[:PAIRS]:
+        user, meeting, intruder, entry = pairs[index]
+        late = thinned(plots, intruder, entry, rng)
+        late["t"] += meeting - entry
+        both = merged(thinned(plots, user, meeting, rng), late)
+        alarm = first_alarm(site, both[both["t"] < meeting + 15])
+        yield -np.inf if alarm is None else meeting - alarm
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    for name in list(RECORDINGS)[:-1]:
+        began, tally = time.process_time(), Tally()
+        site, plots = load(arguments.data, name)
+        seconds = sum(tally.add(scan) or 1 for scan in scans(site, plots))
+        print(f"{name}: {tally}; {seconds / (time.process_time() - began):,.0f}x real time")
+        if warnings := sorted(spliced_warnings(site, plots, arguments.seed)):
+            timely = sum(warning >= 10 for warning in warnings)
+            print(f"  spliced: {timely} of {len(warnings)} alarm 10 s ahead; least {warnings[:5]}")
+    print(
+        "Haneda: information {:.0f} s and alarm {:.0f} s ahead".format(
+            *haneda_warnings(arguments.data)
+        )
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from airfield.errors import InputError
+from airfield.site import load_site
+from airfield.sources import public_name
+
+SITE = """\
+format: 1
+runways:
+  - name: 07/25
+    ends: [[0, 0], [2000, 0]]
+cameras:
+  - id: north
+    source: clip.mp4
+    runways: [07]
+    zone: [[0, 0], [100, 0], [100, 100], [0, 100]]
+    gpio: {line: 17, second: 27, ok: 22}
+    circuit_inputs: {line: 5, second: 6, ok: 13}
+circuit:
+  pins:
+    - {runway: 25, horn: 19}
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text):
+        (tmp_path / "site.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_site(tmp_path / "site.yaml")
+
+    return load
+
+
+def test_runway_numbers_stay_names_and_files_lie_beside_the_site(load, tmp_path):
+    camera = load(SITE).cameras[0]
+    assert camera.runways == ("07",)
+    assert camera.source == str(tmp_path / "clip.mp4")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        SITE.replace("\n", "\r\n"),
+        "\ufeff" + SITE,
+        SITE.encode("utf-16"),
+        SITE.replace("runways", "Runways").replace("circuit_inputs", "Circuit Inputs"),
+        SITE.replace("07/25", "7-25").replace("[07]", "7"),
+        "# My airport\n\n" + SITE + "\nlink:\n\n",
+    ],
+)
+def test_it_reads_the_same_however_it_was_typed(load, typed):
+    assert load(typed) == load(SITE)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("    source", "    sorce", r":7: cameras\[0\].sorce: unknown key; did you mean source"),
+        (
+            "[100, 0], [100, 100]",
+            "[100, 100], [100, 0]",
+            r":9: cameras\[0\].zone: crosses itself at 50,50",
+        ),
+        ("ok: 22", "ok: 17", r":10: cameras\[0\].gpio.ok: pin 17 is already used by line"),
+        (
+            "horn: 19",
+            "horn: 6",
+            r":14: circuit.pins\[0\].horn: pin 6 .* cameras\[0\].circuit_inputs.second",
+        ),
+        ("[07]", "[09]", r":8: .*there is no runway 09; the site has 07/25"),
+        ("format: 1", "format: 2", ":1: format: this release reads format 1"),
+        (
+            "format: 1",
+            "link: {central: '0.0.0.0:7447'}",
+            ":1: link.central: .*needs link.certificates",
+        ),
+        ("format: 1", "name: a\nname: b", ":2: name: this key is given twice"),
+        ("[2000, 0]", "[.nan, 0]", r":4: runways\[0\].ends"),
+        ("    source", "\tsource", ":7: not valid YAML"),
+        ("    zone", "    ground_zone", "needs the camera's pose"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(load, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load(SITE.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "hostile",
+    [
+        "a: " + "[" * 100_000,
+        "a: &a [*a]",
+        "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(10)),
+        "a: " + "x" * 5_000_000,
+    ],
+    ids=["deep", "circular", "exploding", "large"],
+)
+def test_a_file_past_the_limits_is_refused(load, hostile):
+    with pytest.raises(InputError, match=r"nest|values|larger"):
+        load(hostile)
+
+
+def test_the_command_exits_2_with_one_line(holdshort, tmp_path):
+    (tmp_path / "site.yaml").write_text(SITE + "colour: red\n")
+    outcome = holdshort("edge", tmp_path / "site.yaml", "--camera", "north")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert outcome.err.count("\n") == 1 and "site.yaml:15: colour: unknown key" in outcome.err
+
+
+def test_every_example_loads():
+    examples = list((Path(__file__).parents[2] / "examples").glob("*site*.yaml"))
+    assert examples and all(load_site(path).cameras for path in examples)
+
+
+@given(st.text("@/:?#&;= %x", max_size=5), st.text("@/:?#&;= %x", max_size=5))
+def test_no_password_is_in_a_public_name(before, after):
+    secret = f"{before}SECRET{after}"
+    for source in (
+        f"rtsp://admin:{secret}@camera/live",
+        f"http://camera/video?user=admin&password={secret}",
+        f"gst:rtspsrc location=rtsp://admin:{secret}@camera ! decodebin",
+    ):
+        assert "SECRET" not in public_name(source)
