@@ -31,6 +31,8 @@ class Category(IntEnum):
 
 
 UNKNOWN = -1
+# Addresses from here up are ours, for flights whose real one is not given.
+STAND_IN_ADDRESS = 1 << 24
 
 _DESCRIPTION = [
     ("x", "f8"),

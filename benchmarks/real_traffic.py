@@ -96,6 +96,22 @@ def thinned(plots, address, around, rng):
     return own[np.unique(slots, return_index=True)[1]]
 
 
+def is_heard_throughout(plots, meeting):
+    """Whether the recording has it for the last 40 s, with no more than one report missing."""
+    times = plots["t"][(plots["t"] > meeting - 60) & (plots["t"] < meeting)]
+    return len(times) > 0 and times[0] < meeting - 40 and np.diff(times, append=meeting).max() < 25
+
+
+def alarms_when_thinned(site, plots):
+    """The whole recording's transponders, each once every REPORT_EVERY seconds."""
+    named = plots[plots["address"] > 0]
+    slots = (named["t"] + named["address"] % 97 / 9.7) // REPORT_EVERY
+    sparse = merged(
+        named[np.unique(np.column_stack([named["address"], slots]), axis=0, return_index=True)[1]]
+    )
+    return {a.key for scan in scans(site, sparse) for a in scan.changes if a.stage == "alarm"}
+
+
 def spliced_warnings(site, plots, seed=0):
     """Shift each intruder in time to reach the runway as a real movement passes that point."""
     rng, (users, entries), pairs = np.random.default_rng(seed), movements(site, plots), []
@@ -108,9 +124,11 @@ def spliced_warnings(site, plots, seed=0):
         user, meeting, intruder, entry = pairs[index]
         late = thinned(plots, intruder, entry, rng)
         late["t"] += meeting - entry
-        both = merged(thinned(plots, user, meeting, rng), late)
-        alarm = first_alarm(site, both[both["t"] < meeting + 15])
-        yield -np.inf if alarm is None else meeting - alarm
+        parties = thinned(plots, user, meeting, rng), late
+        if all(is_heard_throughout(party, meeting) for party in parties):
+            both = merged(*parties)
+            alarm = first_alarm(site, both[both["t"] < meeting + 15])
+            yield -np.inf if alarm is None else meeting - alarm
 
 
 def main():
@@ -123,6 +141,7 @@ def main():
         site, plots = load(arguments.data, name)
         seconds = sum(tally.add(scan) or 1 for scan in scans(site, plots))
         print(f"{name}: {tally}; {seconds / (time.process_time() - began):,.0f}x real time")
+        print(f"  thinned: {len(alarms_when_thinned(site, plots))} alarms")
         if warnings := sorted(spliced_warnings(site, plots, arguments.seed)):
             timely = sum(warning >= 10 for warning in warnings)
             print(f"  spliced: {timely} of {len(warnings)} alarm 10 s ahead; least {warnings[:5]}")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from airfield.site import Site
-from airfield.surveillance import UNKNOWN, Sensor
+from airfield.surveillance import STAND_IN_ADDRESS, Sensor
 from central.replay import Scan
 from central.safety.movers import Activity
 
@@ -62,7 +62,12 @@ class TrackLog:
             {"t": times, "id": tracks["id"].copy()}
             | {name: tracks[name].round(2) for name in ("x", "y", "vx", "vy", "altitude")}
             | {"callsign": np.char.decode(tracks["callsign"], "ascii", "replace")}
-            | {"address": [f"{a:06x}" if a != UNKNOWN else "" for a in tracks["address"].tolist()]}
+            | {
+                "address": [
+                    f"{a:06x}" if 0 <= a < STAND_IN_ADDRESS else ""
+                    for a in tracks["address"].tolist()
+                ]
+            }
         ).hstack(doings)
 
     def _errors(self, table: pl.DataFrame) -> pl.DataFrame:

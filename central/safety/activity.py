@@ -21,6 +21,7 @@ from central.safety.runways import Course, Strip
 SLOWEST_FLIGHT, FASTEST_APPROACH = 24.0, 115.0
 TAXI_SPEED = 17.0
 EARLIEST_ROLL_SPEED, ROLL_ACCELERATION, ROLL_GAIN = 12.0, 0.9, 10.0
+SPARSE_ROLL_SPEED, SPARSE_ROLL_ACCELERATION = 6.0, 0.03
 SHORTEST_TAKEOFF = 1200.0
 LONGEST_FINAL = 12_000.0
 STEEPEST_GLIDE = 0.12
@@ -93,6 +94,9 @@ def _is_starting_roll(mover: Mover, course: Course) -> bool:
     # What no sensor calls an aircraft may be a van, until it is faster than vans drive here.
     needed = ROLL_GAIN if mover.is_aircraft or not mover.is_anonymous else 2 * ROLL_GAIN
     has_gained = mover.speed - mover.least_speed > needed and mover.acceleration > ROLL_ACCELERATION
+    if mover.is_sparse and not mover.came_by_air and room > 0.7 * course.length:
+        # By the next report it would be too late, so the first sign of speeding up must do.
+        has_gained |= mover.acceleration > SPARSE_ROLL_ACCELERATION
     return has_gained and room > min(SHORTEST_TAKEOFF, 0.3 * course.length)
 
 
@@ -110,7 +114,7 @@ def _continue_on_runway(mover: Mover, course: Course, height: float) -> Activity
     if along > course.length + 100 or has_turned_off:
         return Activity.OVERFLYING if mover.speed > 45 else Activity.VACATING
     if mover.activity is Activity.ROLLING:
-        if mover.top_speed < 28 and mover.acceleration < 0.2:
+        if mover.top_speed < 28 and mover.acceleration < SPARSE_ROLL_ACCELERATION:
             return Activity.VACATING if mover.came_by_air else None
         is_braking = mover.speed < mover.top_speed - (6 if mover.acceleration < -1 else 15)
         return Activity.ABORTING if is_braking else Activity.ROLLING
@@ -161,8 +165,10 @@ def _next_activity(
             return following, course
     elif activity is Activity.GOING_AROUND and now - mover.since < 40:
         return activity, course
-    elif mover.speed > EARLIEST_ROLL_SPEED:
-        underfoot = _course_underfoot(mover, strips, 15)
+    elif mover.speed > (SPARSE_ROLL_SPEED if mover.is_sparse else EARLIEST_ROLL_SPEED):
+        underfoot = _course_underfoot(
+            mover, strips, 45 if mover.is_sparse and mover.speed < TAXI_SPEED else 15
+        )
         is_low = not height > 30 and activity not in (*ALOFT, Activity.APPROACHING)
         is_fast = mover.speed > 35 and activity is not Activity.VACATING and mover.slow_at > 0
         if underfoot and is_low and (_is_starting_roll(mover, underfoot) or is_fast):

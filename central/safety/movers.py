@@ -15,6 +15,7 @@ MOVING_SPEED = 1.5
 # A new track's speed is not to be believed before this.
 SETTLING_TIME = 1.5
 SPEED_MEMORY = 22.0
+SPARSE_INTERVAL = 7.0
 # Barometric altitude is off by up to this until some aircraft shows what the ground reads.
 UNKNOWN_PRESSURE, KNOWN_PRESSURE = 300.0, 40.0
 PRESSURE_HOLDS_FOR = 3600.0
@@ -82,7 +83,7 @@ class Mover:
         self.top_speed = 0.0
         self._recent_speeds: deque[tuple[float, float]] = deque()
         self.heading: Point | None = None
-        self.came_by_air = self.is_shadow = False
+        self.came_by_air = self.is_shadow = self.is_sparse = False
         self._speeds, self._altitudes = Trend(2.0), Trend(4.0)
 
     def update(self, row: tuple[Any, ...], view: CameraView | None, now: float) -> None:
@@ -103,6 +104,7 @@ class Mover:
         self.unseen_for: float = now - track["seen"]
         self.speed, self.view = math.hypot(self.vx, self.vy), view
         if track["seen"] > self.seen:
+            self.is_sparse = SPARSE_INTERVAL < track["seen"] - self.seen < math.inf
             self.seen = track["seen"]
             if self.age > SETTLING_TIME:
                 self._note_speed()

@@ -115,9 +115,11 @@ def cat010(items: Items) -> tuple[Reports, Mask]:
     metres = items.pair("042", 2, 1)
     metres[:, (abs(metres) >= _EDGE_OF_GRID).any(axis=0)] = np.nan
     reports["x"], reports["y"] = _first_known(metres, items.polar("040", 1))
-    # The polar velocity comes first, because decoders disagree on the unit of I010/202.
-    velocity = _first_known(items.polar("200", SPEED), items.pair("202", 2, 0.25))
-    reports["vx"], reports["vy"] = velocity
+    # Senders disagree on the unit of I010/202, and some fill I010/200's angle with noise.
+    polar, cartesian = items.polar("200", SPEED), items.pair("202", 2, 0.25)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rescaled = cartesian * np.hypot(*polar) / np.hypot(*cartesian)
+    reports["vx"], reports["vy"] = _first_known(_first_known(rescaled, polar), cartesian)
     reports["altitude"] = items.flight_level("090")
     reports["on_ground"] = np.where(reports["sensor"] == Sensor.SMR, UNKNOWN, descriptor >> 2 & 1)
     reports["address"] = items.whole("220", 3, absent=UNKNOWN)

@@ -11,7 +11,7 @@ from airfield.errors import InputError
 from airfield.feed_settings import Feed
 from airfield.geodesy import LocalFrame
 from airfield.layout import Reference
-from airfield.surveillance import UNKNOWN, Category, Plots, Sensor
+from airfield.surveillance import STAND_IN_ADDRESS, UNKNOWN, Category, Plots, Sensor
 from airfield.tables import PARQUET, file_bytes
 from firmware_io.feeds import screening, timeline
 from firmware_io.feeds.capture import is_capture, udp_flows
@@ -90,6 +90,7 @@ def read_recordings(
     warnings += filter(None, map(_shortfall, files))
     reports = _screened(joined([source.reports for source in sources]), sources)
     _share_fixed_marks(reports)
+    _address_flights(reports)
     return Recordings(
         as_plots(reports),
         {number: source.name for number, source in enumerate(sources)},
@@ -199,6 +200,26 @@ def _screened(reports: Reports, sources: list[Source]) -> Reports:
         ):
             sources[number].skipped[cause] += int(count)
     return reports[~(is_repeat | is_jump)]
+
+
+def _address_flights(reports: Reports) -> None:
+    """Give a flight that is known by callsign alone an address, so that it is tracked by name.
+
+    Such a file numbers its one track 0. The flight takes the address that goes with its callsign
+    in another file, else a stand-in.
+    """
+    lacking = (reports["sensor"] == Sensor.ADSB) & (reports["address"] == UNKNOWN)
+    for source in np.unique(reports["source"][lacking]):
+        own = reports["source"] == source
+        if (own & ~lacking).any() or reports["local_track"][own].any():
+            continue
+        callsign = max(reports["callsign"][own])
+        known = reports["address"][
+            (reports["callsign"] == callsign) & (reports["address"] != UNKNOWN)
+        ]
+        reports["address"][own] = (
+            known[0] if callsign and len(known) else STAND_IN_ADDRESS + int(source)
+        )
 
 
 def _share_fixed_marks(reports: Reports) -> None:

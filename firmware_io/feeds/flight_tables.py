@@ -209,7 +209,9 @@ def _is_stale(reports: Reports) -> Mask:
     was_slow = is_first | (step <= STANDING_SPEED * latest_new("t").diff())
     waited = t - latest_new("t")
     # One that froze at speed has stopped too, unless it turns up far away: then it went unheard.
-    turns_up_far = pl.when("new").then(~is_first & (step > FAR_STEP)).backward_fill().fill_null(False)
+    turns_up_far = (
+        pl.when("new").then(~is_first & (step > FAR_STEP)).backward_fill().fill_null(False)
+    )
     is_standing = pl.when("new").then(was_slow).forward_fill() | ~turns_up_far
     is_due = (waited // STANDING_INTERVAL).diff() > 0
     is_kept = pl.col("new") | (is_standing & is_due & (pl.col("on_ground") == 1))
