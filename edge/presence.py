@@ -13,7 +13,8 @@ from edge.thumbnail import Grey, Thumbnail, Window, correlation
 ALIKE = 0.75
 SURROUND = 6
 SATURATED = 248
-BACKGROUND_MEMORY = 8.0
+BACKGROUND_MEMORY = 20.0
+SAME_PICTURE, NOISE, KNOWN_ENOUGH = 0.93, 3.0, 0.8
 
 
 class Evidence(Enum):
@@ -63,6 +64,15 @@ class Background:
             thumbnail.grey, self._grey, min(elapsed / BACKGROUND_MEMORY, 1), bare
         )
 
+    def stands_out(self, look: Look, alike: float = SAME_PICTURE) -> bool | None:
+        """Whether it differs from the ground that was there before it. None if none was seen."""
+        ground = self._grey[look.window]
+        known = ~np.isnan(ground)
+        if known.mean() < KNOWN_ENOUGH:
+            return None
+        pixels, ground = look.grey[known], ground[known]
+        return correlation(pixels, ground) < alike and _mismatch(pixels, ground) > NOISE
+
     def judge(self, look: Look, thumbnail: Thumbnail, is_proven: bool) -> Evidence:
         """Weigh the place against the object's look and against the ground.
 
@@ -70,15 +80,12 @@ class Background:
         `is_proven`: an object that stood unrecognised for long becomes part of the ground.
         """
         patch, ground = thumbnail.grey[look.window], self._grey[look.window]
-        from_object = _mismatch(patch, look.grey)
+        stood_out, known = self.stands_out(look), ~np.isnan(ground)
+        if stood_out and _mismatch(patch[known], ground[known]) < 0.5 * _mismatch(patch, look.grey):
+            return Evidence.EMPTY
+        if stood_out is False and not is_proven:
+            return Evidence.EMPTY
         is_alike = correlation(patch, look.grey) > ALIKE
-        known = ~np.isnan(ground)
-        if known.mean() > 0.8:
-            from_ground = _mismatch(patch[known], ground[known])
-            if from_ground < 0.5 * from_object and not (is_alike and is_proven):
-                return Evidence.EMPTY
-            if not is_proven and correlation(patch[known], ground[known]) > 0.9:
-                return Evidence.EMPTY
         if is_alike:
             return Evidence.STILL_THERE
         if (patch > SATURATED).mean() > (look.grey > SATURATED).mean() + 0.15:

@@ -50,3 +50,8 @@ def correlation(first: Grey, second: Grey) -> float:
     first, second = first - first.mean(), second - second.mean()
     energy = float(np.vdot(first, first)) * float(np.vdot(second, second))
     return float(np.vdot(first, second) / np.sqrt(energy)) if energy > 1e-6 else 0.0
+
+
+def fine_detail(grey: Grey) -> Grey:
+    """Edges and texture, without the light that falls on them."""
+    return np.asarray(grey - cv2.blur(grey, (9, 9)))

@@ -1,5 +1,6 @@
 """What the box knows about one tracked object, beyond its box."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,7 +14,6 @@ from edge.presence import Evidence, Look
 LEAVE_TIME = 0.4
 # Of the object's size: a mask's edge wobbles by less than this.
 LEAVE_MARGIN = 0.02
-SURE_SCORE = 0.6
 PROOF_TIME = 2.0
 
 
@@ -33,6 +33,7 @@ class TrackedObject:
     motion: Motion = "stopped"
     direction: Direction | None = None
     sure_for: float = 0.0
+    stirred: float = -math.inf  # when its box and its pixels last moved together
     evidence: Evidence | None = None  # None while the detector finds it
     doubted_since: float | None = None
     seen_against: frozenset[int] = frozenset()  # objects that it was last seen in front of

@@ -12,15 +12,17 @@ from edge.thumbnail import Grey, Thumbnail
 FROZEN_AFTER = 4.0
 # A clock drawn over a frozen picture changes less of it than this.
 OVERLAY_SHARE = 0.04
-TILE, SEARCH = 32, 8
+TILE = 24
 TEXTURED = 2.0  # a tile's fine detail, in grey levels
-MATCHED = 0.6
+MATCHED = 0.55
 WASHED_OUT = 0.15  # of the detail that a tile had
 FLAT = 0.15
 FEWEST_LANDMARKS = 4
 MOST_SHIFT_PIXELS = 14.0
 SHIFT_LASTS = 1.0
 RELEARN_EVERY = 5.0
+
+Boxes = Sequence[NDArray[np.floating]]
 
 
 class FreezeCheck:
@@ -39,8 +41,15 @@ class FreezeCheck:
         return t - self._alive_at > FROZEN_AFTER
 
 
-def _detail(grey: Grey) -> Grey:
-    return np.asarray(grey - cv2.blur(grey, (9, 9)))
+def _structure(grey: Grey) -> Grey:
+    """Detail coarse enough to match after a mast has twisted a little, and free of sensor noise."""
+    return np.asarray(cv2.blur(grey, (3, 3)) - cv2.blur(grey, (15, 15)))
+
+
+def _tile_means(values: NDArray[np.floating]) -> Grey:
+    rows, columns = (max(side // TILE, 1) for side in values.shape)
+    whole_tiles = values[: rows * TILE, : columns * TILE]
+    return np.asarray(cv2.resize(whole_tiles, (columns, rows), interpolation=cv2.INTER_AREA))
 
 
 class ViewCheck:
@@ -51,81 +60,68 @@ class ViewCheck:
 
     def __init__(self, first: Thumbnail, zone_box: NDArray[np.float64]) -> None:
         self.shift = np.zeros(2)
-        height, width = first.grey.shape
-        rows, columns = np.meshgrid(
-            *(np.arange(SEARCH, side - TILE - SEARCH + 1, TILE) for side in (height, width))
-        )
-        self._corners = np.column_stack([columns.ravel(), rows.ravel()])
-        self._zone_tiles = self._under([zone_box], first.scale)
+        self._in_zone = _tile_means(_cover(first, [zone_box])) > 0.3
         self._scene: Grey | None = None
         self._learned_at = 0.0
         self._knocked = Debounce(SHIFT_LASTS, SHIFT_LASTS)
 
-    def problem(
-        self, thumbnail: Thumbnail, objects: Sequence[NDArray[np.floating]], t: float
-    ) -> str:
+    def problem(self, thumbnail: Thumbnail, objects: Boxes, t: float) -> str:
         """Why the picture is no evidence, or "". Tiles under the boxes `objects` have no say."""
-        detail = _detail(thumbnail.grey)
-        if cv2.meanStdDev(detail)[1][0, 0] < FLAT:
+        detail = Thumbnail(_structure(thumbnail.grey), thumbnail.scale)
+        if min(detail.grey.shape) < TILE or cv2.meanStdDev(detail.grey)[1][0, 0] < FLAT:
             return "the picture is blank: the lens is covered, or frames are lost"
         if self._scene is None:
-            self._scene, self._learned_at = detail, t
-        had, has = self._strengths(self._scene), self._strengths(detail)
-        free = ~self._under(objects, thumbnail.scale)
-        landmarks = free & (had > min(TEXTURED, np.median(had) if len(had) else 0))
+            self._scene, self._learned_at = detail.grey.copy(), t
+        bare = 1 - _cover(thumbnail, objects)
+        had = np.sqrt(_tile_means(self._scene**2))
+        landmarks = (_tile_means(bare) > 0.8) & (had > min(TEXTURED, np.median(had)))
         if landmarks.sum() >= FEWEST_LANDMARKS:
-            likeness, shifts = self._find(detail, landmarks, self._scene)
-            found = likeness > MATCHED
-            hidden = ~found & (has < WASHED_OUT * had)[landmarks]
-            in_zone = self._zone_tiles[landmarks]
-            if hidden.mean() > 0.5 or (in_zone.sum() > 1 and hidden[in_zone].mean() > 0.7):
+            shift, likeness, has = self._align(detail, self._scene, bare, had, landmarks)
+            hidden = (likeness < MATCHED) & (has < WASHED_OUT * had)
+            watched = landmarks & self._in_zone
+            if hidden[landmarks].mean() > 0.5 or (
+                watched.sum() > 1 and hidden[watched].mean() > 0.7
+            ):
                 return "the view is obscured: fog, glare, darkness or something on the lens"
-            if found.mean() < 0.2:
+            if (likeness[landmarks] > MATCHED).mean() < 0.2:
                 return "the view has changed: the camera has moved, or something blocks it"
-            self.shift = np.median(shifts[found], 0) / thumbnail.scale
+            self.shift = shift
         if self._knocked.update(bool(np.hypot(*self.shift) > MOST_SHIFT_PIXELS), t):
             return "the camera has moved: check its zone and calibration"
         if t - self._learned_at >= RELEARN_EVERY:
-            self._relearn(_detail(thumbnail.shifted(-self.shift).grey), self._scene)
+            _relearn(self._scene, detail.shifted(-self.shift).grey, bare)
             self._learned_at = t
         return ""
 
-    def _relearn(self, detail: Grey, scene: Grey) -> None:
-        """Follow the light. Fading slowly keeps a fog that creeps in from becoming the scene."""
-        is_richer = cv2.blur(np.abs(detail), (TILE, TILE)) > cv2.blur(np.abs(scene), (TILE, TILE))
-        scene += np.where(is_richer, 0.1, 0.004) * (detail - scene)
+    def _align(
+        self, detail: Thumbnail, scene: Grey, bare: Grey, had: Grey, landmarks: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.float64], Grey, Grey]:
+        """The shift that fits most of the scene, with each tile's correlation and detail there.
 
-    def _strengths(self, detail: Grey) -> NDArray[np.float64]:
-        squares = cv2.integral(detail * detail, sdepth=cv2.CV_64F)
-        x, y = self._corners.T
-        sums = squares[y + TILE, x + TILE] - squares[y, x + TILE] - squares[y + TILE, x]
-        return np.asarray(np.sqrt((sums + squares[y, x]).clip(0)) / TILE)
-
-    def _under(self, boxes: Sequence[NDArray[np.floating]], scale: float) -> NDArray[np.bool_]:
-        centres = self._corners[:, None] + TILE / 2
-        scaled = np.reshape(boxes, (-1, 4)) * scale
-        inside = (centres > scaled[:, :2] - TILE / 4) & (centres < scaled[:, 2:] + TILE / 4)
-        return np.asarray(inside.all(2).any(1))
-
-    def _find(
-        self, detail: Grey, landmarks: NDArray[np.bool_], scene: Grey
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Each landmark's best correlation near its old place, and the shift to it."""
-        likeness, shifts = [], []
-        for x, y in self._corners[landmarks]:
-            around = detail[y - SEARCH : y + TILE + SEARCH, x - SEARCH : x + TILE + SEARCH]
-            scores = cv2.matchTemplate(
-                around, scene[y : y + TILE, x : x + TILE], cv2.TM_CCOEFF_NORMED
-            )
-            _, best, _, (column, row) = cv2.minMaxLoc(scores)
-            likeness.append(best)
-            shifts.append((_peak(scores[row], column), _peak(scores[:, column], row)))
-        return np.array(likeness), np.array(shifts) - SEARCH
+        Phase correlation proposes one. It can lock on to a large mover, so the tiles decide.
+        """
+        proposed = np.array(cv2.phaseCorrelate(scene * bare, detail.grey * bare)[0]) / detail.scale
+        fits = []
+        for shift in (self.shift, proposed)[
+            : 1 + (np.abs(proposed - self.shift).max() * detail.scale > 0.25)
+        ]:
+            aligned = detail.shifted(-shift).grey
+            has = np.sqrt(_tile_means(aligned**2))
+            fits.append((shift, _tile_means(aligned * scene) / (had * has + 1e-3), has))
+        return max(fits, key=lambda fit: float(fit[1][landmarks].mean()))
 
 
-def _peak(scores: NDArray[np.generic], index: int) -> float:
-    """Where a parabola through three scores has its top."""
-    if not 0 < index < len(scores) - 1:
-        return index
-    before, best, after = scores[index - 1 : index + 2].tolist()
-    return float(index + (before - after) / min(2 * (before - 2 * best + after), -1e-9))
+def _cover(thumbnail: Thumbnail, boxes: Boxes) -> Grey:
+    """One under the boxes, and zero elsewhere."""
+    cover = np.zeros_like(thumbnail.grey)
+    for box in boxes:
+        cover[thumbnail.window(box)] = 1
+    return cover
+
+
+def _relearn(scene: Grey, detail: Grey, bare: Grey) -> None:
+    """Follow the light. Fading slowly keeps a fog that creeps in from becoming the scene."""
+    is_as_rich = cv2.blur(np.abs(detail), (TILE, TILE)) > 0.8 * cv2.blur(
+        np.abs(scene), (TILE, TILE)
+    )
+    scene += np.where(is_as_rich, np.float32(0.1), np.float32(0.004)) * bare * (detail - scene)

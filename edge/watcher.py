@@ -18,7 +18,7 @@ from models.detector.detector import Detector
 
 DETECTION_INTERVAL = 0.075
 # Too weak to start a track, but enough to keep one.
-SUSTAINING_SCORE = 0.25
+SUSTAINING_SCORE = 0.3
 # One damaged picture is skipped in silence. Only a run of them makes the zone unknown.
 BLIND_AFTER = 0.3
 
@@ -66,8 +66,7 @@ class Watcher:
         occupants = [tracked for tracked in self.objects if tracked.in_zone]
         if self._sighted_since is None:
             self._sighted_since = frame.t
-        is_pending = any(o.in_zone for o in self.zone.objects.values())
-        is_settled = frame.t - self._sighted_since >= self._settle and not is_pending
+        is_settled = frame.t - self._sighted_since >= self._settle and not self.zone.is_undecided
         if occupants or is_settled or not self.outlook.blind_because:
             self.outlook = Outlook(
                 tuple(Occupant(o.id, o.kind, o.motion, o.direction) for o in occupants)

@@ -2,11 +2,13 @@
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from airfield.messages import MOST_SIGHTINGS, OBJECT_CLASSES
 from edge.presence import Background, Evidence, Look
+from edge.stillness import Stillness
 from edge.thumbnail import Thumbnail
-from edge.tracked import SURE_SCORE, TrackedObject
+from edge.tracked import TrackedObject
 from models.box_tracker.tracker import BoxTracker
 from models.detector.detector import DEFAULT_MIN_SCORE, Detections
 
@@ -14,6 +16,10 @@ from models.detector.detector import DEFAULT_MIN_SCORE, Detections
 GONE_AFTER = {Evidence.EMPTY: 0.6, Evidence.CHANGED: 6.0}
 UNPROVEN_LASTS = 20.0
 PART_OF = 0.7
+DECIDED_AFTER = 1.0
+# A place that correlates less than this with its bare ground has something new in it.
+ARRIVAL = 0.5
+SURE_SCORE, SCENERY_SCORE = 0.7, 0.85
 
 
 class Zone:
@@ -24,12 +30,16 @@ class Zone:
         self.objects: dict[int, TrackedObject] = {}
         self._tracker = BoxTracker(*size, DEFAULT_MIN_SCORE, MOST_SIGHTINGS)
         self._background = Background(first)
+        self._stillness = Stillness()
         self._t: float | None = None
 
     def update(self, found: Detections, thumbnail: Thumbnail, t: float) -> None:
         """Take one believable picture."""
         elapsed, self._t = min(t - (t if self._t is None else self._t), 1), t
-        rows = np.column_stack([found.boxes, found.scores, found.classes]).astype(np.float32)
+        scores = [
+            self._weigh(*each, thumbnail) for each in zip(found.boxes, found.scores, strict=True)
+        ]
+        rows = np.column_stack([found.boxes, scores, found.classes]).astype(np.float32)
         tracks = self._tracker.update(rows, t)
         self.objects = {
             int(track["id"]): self._follow(track, found, thumbnail, t, elapsed) for track in tracks
@@ -45,7 +55,15 @@ class Zone:
             elif self._has_gone(tracked, visible, thumbnail, t):
                 track["released"] = True
                 del self.objects[tracked.id]
-        self._background.learn(thumbnail, [o.box for o in self.objects.values()], elapsed)
+        solid = [o.box for o in self.objects.values() if o.confirmed or t - o.born < DECIDED_AFTER]
+        self._background.learn(thumbnail, solid, elapsed)
+        self._stillness.remember(thumbnail, t)
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether something new in the zone may yet turn out to be an object."""
+        now = self._t or 0
+        return any(o.in_zone and now - o.born < DECIDED_AFTER for o in self.objects.values())
 
     def distinct(self) -> list[TrackedObject]:
         """The confirmed objects without their duplicates: those in the zone first, then by size."""
@@ -55,6 +73,20 @@ class Zone:
             if not any(_may_be_one(tracked, other) for other in kept):
                 kept.append(tracked)
         return kept
+
+    def _weigh(self, box: NDArray[np.float64], score: float, thumbnail: Thumbnail) -> float:
+        """A weak detection is enough where the ground has changed and no known object is why."""
+        if score >= DEFAULT_MIN_SCORE:
+            return score
+        is_explained = any(
+            (box[:2] < known.box[2:]).all() and (known.box[:2] < box[2:]).all()
+            for known in self.objects.values()
+            if known.sure_for
+        )
+        has_arrived = not is_explained and self._background.stands_out(
+            Look.of(thumbnail, box), ARRIVAL
+        )
+        return DEFAULT_MIN_SCORE if has_arrived else score
 
     def _follow(
         self, track: np.void, found: Detections, thumbnail: Thumbnail, t: float, elapsed: float
@@ -70,11 +102,21 @@ class Zone:
         tracked.seen, tracked.kind, tracked.score = t, kind, float(found.scores[row])
         tracked.box, tracked.outline, tracked.look = box, outline, look
         tracked.evidence = tracked.doubted_since = None
-        tracked.confirmed = bool(track["confirmed"])
-        tracked.motion = "moving" if track["moving"] else "stopped"
-        tracked.sure_for += elapsed * (tracked.score >= SURE_SCORE)
+        if track["moving"] and not self._stillness.is_unmoved(outline, thumbnail):
+            tracked.stirred = t
+        tracked.motion = "moving" if track["moving"] and t - tracked.stirred < 1 else "stopped"
+        tracked.confirmed = bool(track["confirmed"]) and self._is_object(tracked, elapsed)
         tracked.place(self.polygon, track["step"], t)
         return tracked
+
+    def _is_object(self, tracked: TrackedObject, elapsed: float) -> bool:
+        """Any detection counts where something has arrived. What was always there must be sure,
+        and surer still if it has already passed for scenery.
+        """
+        stands_out = self._background.stands_out(tracked.look)
+        needed = SCENERY_SCORE if stands_out is False and not tracked.sure_for else SURE_SCORE
+        tracked.sure_for += max(elapsed, 1e-3) * (tracked.score >= needed)
+        return bool(tracked.sure_for or (tracked.stirred > 0 if stands_out is None else stands_out))
 
     def _has_gone(
         self, tracked: TrackedObject, visible: list[TrackedObject], thumbnail: Thumbnail, t: float

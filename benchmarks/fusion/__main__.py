@@ -20,7 +20,7 @@ from models.fusion.table import as_reports, fuse_table, source_codes
 from models.fusion.training.network import TransAttention
 from models.fusion.training.site import RATE, site_examples, split_reference, steps_for
 from models.fusion.training.trainer import fit
-from models.motion.jit import Floats
+from models.jit import Floats
 
 SPIKE_M = 50.0  # rows that are further out than this are kept from the baselines' fits
 COLUMNS = ("t", "id", "sensor", "x", "y")

@@ -9,7 +9,7 @@ from benchmarks.fusion.kalman import kalman
 from benchmarks.motion.data import halves
 from models.fusion.fuser import open_fuser
 from models.fusion.table import fuse_table
-from models.motion.jit import Floats
+from models.jit import Floats
 
 JUMP_M = 50.0
 

@@ -3,7 +3,7 @@
 import numpy as np
 from filterpy.kalman import predict, update
 
-from models.motion.jit import Floats
+from models.jit import Floats
 
 _POSITION = np.eye(2, 5)
 

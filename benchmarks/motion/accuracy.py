@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.motion.data import AHEAD_S, Trial, halves, simulated, trial
-from models.motion.jit import Floats, Integers
+from models.jit import Floats, Integers
 from models.motion.series import filter_reports
 from models.motion.state import new_engine
 

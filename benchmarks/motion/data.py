@@ -8,7 +8,7 @@ import polars as pl
 from pyproj import Proj
 
 from models.fusion.movements import movement
-from models.motion.jit import Floats, Integers
+from models.jit import Floats, Integers
 
 AHEAD_S = 5.0
 AIRPORTS = {

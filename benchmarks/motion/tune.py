@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from benchmarks.motion.data import AHEAD_S, Trial, cleaned, halves, simulated, trial
-from models.motion.jit import Floats
+from models.jit import Floats
 from models.motion.series import filter_reports
 from models.motion.state import SETTINGS_FILE, engine_from
 

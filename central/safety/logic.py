@@ -9,7 +9,7 @@ from airfield.messages import Alert, Clearance, Modes
 from airfield.site import Site
 from airfield.surveillance import Category, Tracks
 from central.safety.activity import classify
-from central.safety.conflicts import track_conflicts
+from central.safety.conflicts import finding, track_conflicts
 from central.safety.conformance import ENTRY_KINDS, clearance_conflicts, lone_conflicts
 from central.safety.grants import Grants
 from central.safety.lights import is_lit
@@ -19,6 +19,7 @@ from central.safety.shadows import update_shadows
 from central.safety.table import CLEAR_WEATHER, KINDS, LOW_VISIBILITY, Finding
 
 LINGERS = 4.0
+LOST_FOR, STANDING_SPEED = 120.0, 2.0
 # A tower that has entered a kind of clearance this lately is taken to enter all of that kind.
 HABIT_LASTS = 1800.0
 NO_MODES = Modes()
@@ -40,6 +41,7 @@ class SafetyLogic:
         self.grants = Grants(self.strips)
         self.alarmed: set[str | None] = set()
         self._site = site
+        self._lost: dict[Finding, float] = {}
         self._real: list[Mover] = []
         self._barometer = Barometer(site.reference.elevation if site.reference else 0)
         self._standing: dict[tuple[str, str | None, tuple[str, ...]], _Standing] = {}
@@ -72,6 +74,7 @@ class SafetyLogic:
             track_conflicts(movers, timing, now),
             lone_conflicts(movers, self.grants, self.strips, required, timing, now),
             clearance_conflicts(self.grants, movers, now),
+            self._lost,
         ):
             key = found.kind, found.runway, found.parties
             standing = self._standing.setdefault(key, _Standing(found, now))
@@ -111,6 +114,20 @@ class SafetyLogic:
             if mover.category != Category.FIXED or mover.view:
                 classify(mover, self.strips, self._barometer, now)
                 self.movers[mover.id] = mover
+        for mover in before.values():
+            if (
+                mover.id not in self.movers
+                and not mover.is_anonymous
+                and mover.speed < STANDING_SPEED
+            ):
+                for strip in mover.inside:
+                    self._lost[finding("track_lost", "information", strip, 0, mover)] = now
+        names = {mover.name for mover in self.movers.values()} if self._lost else set()
+        self._lost = {
+            found: at
+            for found, at in self._lost.items()
+            if now - at < LOST_FOR and found.targets[0] not in names
+        }
 
     def _required(self, now: float) -> set[str]:
         if self._site.require_clearances != "auto":

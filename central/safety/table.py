@@ -15,6 +15,7 @@ KINDS = {
     "taxiway_takeoff": "taking off from a taxiway",
     "conflicting_clearances": "the clearances conflict",
     "no_clearance": "no clearance",
+    "track_lost": "its track was lost while it stood on the runway",
     "inhibited": "alerts are inhibited",
 }
 

@@ -25,7 +25,7 @@ from models.association.index import (
 )
 from models.fusion.channels import CHANNELS, UNUSED, find_channel
 from models.fusion.features import SENSORS
-from models.motion.jit import Integers, Record, Records, kernel
+from models.jit import Integers, Record, Records, kernel
 
 _CHOICES = 6
 _BIRTH_COST = 20.0

@@ -6,8 +6,8 @@ from airfield.surveillance import UNKNOWN, Category
 from central.tracking.targets import CAMERA, FIXED, UNCLASSED
 from models.association.index import WIDEST
 from models.fusion.channels import CHANNELS, UNUSED, find_channel, is_live
+from models.jit import Record, Records, kernel
 from models.motion.dynamics import forecast, heading
-from models.motion.jit import Record, Records, kernel
 
 # Metres. All are under 40, the distance at which two objects must stay two.
 _ACROSS_SENSORS = 30.0

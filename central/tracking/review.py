@@ -13,8 +13,8 @@ from central.tracking.gates import (
 from central.tracking.targets import CONFIRMED, ENDED, FIXED, TENTATIVE, UNCLASSED
 from models.association.index import END, cell_key, cells_covered, following, insert_disc, new_index
 from models.fusion.channels import CHANNELS, UNUSED, find_channel, spare_channel
+from models.jit import Integers, Record, Records, kernel
 from models.motion.dynamics import forecast
-from models.motion.jit import Integers, Record, Records, kernel
 
 _CONFIRMING_PLOTS = 4
 _SHADOW_S = 2.5

@@ -23,8 +23,8 @@ from central.tracking.targets import (
 from models.association.auction import NONE
 from models.fusion.channels import CHANNEL
 from models.fusion.features import SENSORS
+from models.jit import Integers, Record, Records, array_of, entry, kernel
 from models.motion.dynamics import forecast
-from models.motion.jit import Integers, Record, Records, array_of, entry, kernel
 from models.motion.state import ENGINE
 
 PLOT_NUMBERS, TRACK_NUMBERS = as_numbers(PLOT), as_numbers(TRACK)

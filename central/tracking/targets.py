@@ -15,8 +15,8 @@ from models.fusion.channels import (
     open_channel,
     spare_channel,
 )
+from models.jit import Record, Records, kernel
 from models.motion.dynamics import heading
-from models.motion.jit import Record, Records, kernel
 from models.motion.reports import JUMP, USED, observe_velocity
 from models.motion.state import FILTER
 

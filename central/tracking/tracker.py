@@ -10,7 +10,7 @@ from central.tracking.targets import TARGET
 from models.fusion.channels import CHANNEL, CHANNELS, UNUSED
 from models.fusion.features import SENSORS, WIDTH, Features, write_features
 from models.fusion.fuser import open_fuser
-from models.motion.jit import Integers, Records, array_of, entry
+from models.jit import Integers, Records, array_of, entry
 from models.motion.state import ENGINE, new_engine
 
 MOST_TARGETS = 16384

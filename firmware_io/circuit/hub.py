@@ -1,5 +1,6 @@
 """The circuit service's logic: lines and orders in; alarms out to the horn and the tower."""
 
+import logging
 import math
 
 from airfield.alerts import AlertBoard, AlertKey, fault
@@ -21,9 +22,11 @@ from firmware_io.link.inbox import Inbox
 from firmware_io.link.node import Port
 from firmware_io.link.stamps import Stamper
 from firmware_io.pins.wires import LOW, Levels
-from firmware_io.tower.channel import Channel
+from firmware_io.tower.channel import Channel, Words
 from firmware_io.tower.notices import ClearanceNotice, Notice, notice_words
 from firmware_io.tower.orders import Order, Silence, parse_order
+
+log = logging.getLogger(__name__)
 
 REPORT_EVERY = 0.1
 # Long enough to hear a heartbeat, so that a start with all well shows no faults.
@@ -59,7 +62,7 @@ class Hub:
         self._began = now if self._began == -math.inf else self._began
         self._receive(now)
         if self._tower:
-            self._tower.poll(now, lambda words: self.obey(parse_order(words), now))
+            self._tower.poll(now, lambda words: self._hear(words, now))
         central = self._central.current("central", now)
         notices: list[Notice] = [*self._orders.update(central.used if central else (), now)]
         troubles, switched = self._read_boxes(now), self._panel.switched_on()
@@ -83,6 +86,11 @@ class Hub:
         if notices or changes or now - self._reported_at >= REPORT_EVERY:
             self._report(own, switched, now, utc)
         return changes
+
+    def _hear(self, words: Words, now: float) -> None:
+        order = parse_order(words)
+        self.obey(order, now)
+        log.info("tower: %s", " ".join(order.words()))
 
     def _receive(self, now: float) -> None:
         for message in self._link.receive():

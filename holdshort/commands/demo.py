@@ -48,6 +48,7 @@ def demo(
                 for alert in moment.changes:
                     emit_alert(as_json, alert)
             return
+        logging.disable(logging.INFO)
         view = TerminalView(console, detector.provider.value)
         with Live(console=console, auto_refresh=False) as live:
             for tick, moment in enumerate(moments):

@@ -21,16 +21,25 @@ def label(
     source: Annotated[Path, typer.Argument(help="A folder of pictures, a video or a COCO file.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The COCO file to write.")],
     every: Annotated[float, typer.Option(min=0, help="Seconds between a video's frames.")] = 5,
+    without: Annotated[
+        list[str] | None, typer.Option(help="A class that is known to be absent.")
+    ] = None,
     masks: Annotated[int, typer.Option(min=0, help="Masks to draw for each class.")] = 600,
     as_json: JsonFlag = False,
 ) -> None:
     """Label pictures with DETR and SAM. Needs the train extra."""
+    from airfield.messages import OBJECT_CLASSES
     from holdshort.gathering import gather
     from models.detector.training.labelling import add_boxes, add_masks
 
+    if unknown := set(without or ()) - set(OBJECT_CLASSES):
+        raise InputError(f"--without {unknown.pop()}: use one of {', '.join(OBJECT_CLASSES)}")
+    absent = [number for number, name in enumerate(OBJECT_CLASSES, 1) if name in (without or ())]
     if output.exists() or not output.parent.is_dir():
         raise InputError(f"{output}: name a new file in a folder that exists")
     coco = gather(source, output.with_suffix(".frames"), every).model_dump(exclude_none=True)
+    for image in coco["images"]:
+        image["exhaustive"] = sorted({*image["exhaustive"], *absent})
     add_boxes(coco)
     add_masks(coco, masks)
     for image in coco["images"]:

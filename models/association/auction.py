@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.motion.jit import Floats, Integers, kernel
+from models.jit import Floats, Integers, kernel
 
 NONE = -1
 STEP = 0.01  # the total gain is within this much per bidder of the best possible

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from models.motion.jit import Integers, kernel
+from models.jit import Integers, kernel
 
 END = -1
 CELL = 128.0

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
+
+from models.jit import kernel
 
 # Noise, in box sizes and seconds.
 MEASUREMENT_VARIANCE = 0.05**2
@@ -17,10 +18,8 @@ STARTING_STEP, CONTINUING_STEP, SHORTEST_STEP_PIXELS = 0.07, 0.02, 2.0
 STILL_TIME = 2.0
 BORDER_PIXELS = 4.0
 
-inlined = numba.njit(inline="always", fastmath=True, error_model="numpy")
 
-
-@inlined
+@kernel
 def start(track: Any, box: Any, now: float) -> None:
     """Begin at a first box, with no idea of its velocity."""
     for edge in range(4):
@@ -34,7 +33,7 @@ def start(track: Any, box: Any, now: float) -> None:
     track.moving = False
 
 
-@inlined
+@kernel
 def predict(track: Any, elapsed: float, now: float) -> None:
     """x += v dt and P = F P F' + Q, for white acceleration. A lost track coasts, then rests."""
     if track.misses and (now - track.seen > COAST_TIME or is_standing(track)):
@@ -51,7 +50,7 @@ def predict(track: Any, elapsed: float, now: float) -> None:
     track.velocity_variance += noise
 
 
-@inlined
+@kernel
 def correct(track: Any, box: Any) -> None:
     """The Kalman update. Changes of size feed the velocity only weakly: most are mask noise."""
     innovation = np.float32(1) / (track.position_variance + np.float32(MEASUREMENT_VARIANCE))
@@ -68,38 +67,41 @@ def correct(track: Any, box: Any) -> None:
     track.covariance -= gain * track.covariance
 
 
-@inlined
+@kernel
 def is_standing(track: Any) -> bool:
     """Whether it was watched long enough to be known to stand still."""
     return bool(not track.moving and track.seen - track.born >= STILL_TIME)
 
 
-@inlined
+@kernel
 def _agreed(first: float, second: float) -> float:
     """The smaller of two shifts in the same direction, else nothing."""
     return max(min(first, second), np.float32(0)) + min(max(first, second), np.float32(0))
 
 
-@inlined
+@kernel
 def _travel(track: Any, axis: int, extent: float) -> tuple[float, float]:
-    """The shift and the growth that both edges agree on, along one axis, since the anchor."""
+    """Since the anchor, along one axis: the shift that both edges agree on, and the growth."""
     near = track.box[axis] - track.anchor[axis]
     far = track.box[axis + 2] - track.anchor[axis + 2]
+    growth = far - near
     # An edge that the frame cuts off cannot move, so the other speaks alone, at half weight.
     if track.box[axis] < BORDER_PIXELS:
         near = far * np.float32(0.5)
     elif track.box[axis + 2] > extent - BORDER_PIXELS:
         far = near * np.float32(0.5)
-    return _agreed(near, far), _agreed(-near, far)
+    return _agreed(near, far), growth
 
 
-@inlined
+@kernel
 def judge_motion(track: Any, now: float, width: float, height: float) -> None:
-    """Moving or stopped. One flickering edge is no motion: opposite edges must agree."""
+    """Moving or stopped. One flickering edge is no motion.
+
+    Either opposite edges shift together, or width and height change together, as they do head-on.
+    """
     across, wider = _travel(track, 0, width)
-    down, _ = _travel(track, 1, height)
-    taller = track.box[3] - track.box[1] - track.anchor[3] + track.anchor[1]
-    looming = _agreed(wider, 2 * taller)
+    down, taller = _travel(track, 1, height)
+    looming = _agreed(wider, taller)
     size = np.sqrt((track.box[2] - track.box[0]) * (track.box[3] - track.box[1]))
     needed = max(size * CONTINUING_STEP, SHORTEST_STEP_PIXELS)
     if not track.moving:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 
-from models.box_tracker.filter import inlined
+from models.jit import kernel
 
 LEAST_OVERLAP = 0.25
 LEAST_OVERLAP_IF_WEAK = 0.4
@@ -14,7 +13,7 @@ WIDEST_MARGIN = 0.7
 LANES = 32
 
 
-@inlined
+@kernel
 def _affinity(track: Any, detection: Any, margin: float, is_strong: bool) -> float:
     """IoU with both boxes grown by the track's uncertainty, so that slow cameras work too."""
     box = track.box
@@ -32,7 +31,7 @@ def _affinity(track: Any, detection: Any, margin: float, is_strong: bool) -> flo
     return float(overlap * (1.0 if is_strong else 0.7) / doubt)
 
 
-@numba.njit(fastmath=True, error_model="numpy", cache=True)
+@kernel
 def match(tracks: Any, detections: Any, strong_score: float) -> Any:
     """Set each track's `detection`, best pairs first. Returns each detection's track, or -1."""
     count = len(detections)

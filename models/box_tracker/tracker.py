@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from models.box_tracker.filter import COAST_TIME, correct, is_standing, judge_motion, predict, start
 from models.box_tracker.matching import match
 from models.box_tracker.state import TRACK
+from models.jit import array_of, entry, kernel
 
-CERTAIN_SCORE = 0.75
+CERTAIN_SCORE = 0.8
 HITS_TO_CONFIRM = 2
 TENTATIVE_TIME = 0.25
 VOTE_MEMORY = 0.9
 _COUNT, _NEXT_ID, _TIME, _WIDTH, _HEIGHT, _STRONG_SCORE = range(6)
 
 
-@numba.njit(inline="always")
+@kernel
 def _is_lost(track: Any, now: float) -> bool:
     if not track.confirmed:
         return bool(now - track.seen > TENTATIVE_TIME)
@@ -25,7 +26,7 @@ def _is_lost(track: Any, now: float) -> bool:
     return bool(not kept and track.misses > 2 and now - track.seen > COAST_TIME)
 
 
-@numba.njit(inline="always")
+@kernel
 def _note_hit(track: Any, detection: Any, now: float, strong_score: float) -> None:
     track.seen, track.misses = now, 0
     track.hits += detection[4] >= strong_score
@@ -38,14 +39,7 @@ def _note_hit(track: Any, detection: Any, now: float, strong_score: float) -> No
         track.kind = kind
 
 
-@numba.njit(
-    numba.int64(
-        numba.from_dtype(TRACK)[::1], numba.float64[::1], numba.float32[:, ::1], numba.float64
-    ),
-    cache=True,
-    fastmath=True,
-    error_model="numpy",
-)
+@entry(array_of(TRACK), array_of(np.float64), array_of(np.float32, 2), numba.float64)
 def _update(tracks: Any, settings: Any, detections: Any, now: float) -> int:
     if detections.shape[1] != 6:
         raise ValueError("each detection is x0, y0, x1, y1, score, class")

@@ -21,7 +21,7 @@ from models.detector.shapes import (
 from models.inference import open_model
 
 SHIPPED_MODEL = Path(__file__).parent / "weights"
-DEFAULT_MIN_SCORE = 0.45
+DEFAULT_MIN_SCORE = 0.55
 SAME_OBJECT_OVERLAP = 0.5
 OUTLINE_GRID = 112
 

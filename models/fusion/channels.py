@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from airfield.surveillance import UNKNOWN, Sensor
+from models.jit import Record, Records, kernel
 from models.motion.dynamics import forecast, heading
 from models.motion.imm import shift
-from models.motion.jit import Record, Records, kernel
 from models.motion.reports import USED, begin, observe, open_stream
 from models.motion.state import STREAM
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from airfield.surveillance import Sensor
 from models.fusion.channels import CHANNELS, HISTORY, UNUSED, trust
+from models.jit import Integers, Record, Records, kernel
 from models.motion.dynamics import forecast
-from models.motion.jit import Integers, Record, Records, kernel
 
 Features = NDArray[np.float32]
 

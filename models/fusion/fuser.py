@@ -10,7 +10,7 @@ from airfield.errors import InputError
 from airfield.providers import Provider
 from models.fusion.features import Features
 from models.inference import open_model
-from models.motion.jit import Integers
+from models.jit import Integers
 
 BUILT_IN = Path(__file__).parent / "weights" / "trans_attention.onnx"
 FORMAT_KEY, FORMAT = "holdshort_fusion_format", "1"

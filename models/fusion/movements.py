@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.motion.jit import Floats
+from models.jit import Floats
 
 _TICK_S = 0.1
 

@@ -9,7 +9,7 @@ from airfield.surveillance import Sensor
 from models.fusion.features import SENSORS
 from models.fusion.movements import movement
 from models.fusion.series import REPORT
-from models.motion.jit import Floats, Records
+from models.jit import Floats, Records
 
 # Seconds between reports; the most noise and offset, in metres; the longest lag, in seconds.
 _KINDS = {

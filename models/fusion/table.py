@@ -11,7 +11,7 @@ from airfield.surveillance import Sensor
 from models.fusion.features import NAMED, SENSORS
 from models.fusion.fuser import Fuser
 from models.fusion.series import REPORT, align
-from models.motion.jit import Floats, Records
+from models.jit import Floats, Records
 
 MOST_SENSORS = 1000
 

@@ -6,8 +6,8 @@ damps the velocity, and turning swings the acceleration round with the heading.
 
 import math
 
+from models.jit import Record, kernel
 from models.motion.fuzzy import GRADES
-from models.motion.jit import Record, kernel
 from models.motion.state import ACCELERATING, MODES, SIZE, STANDING, TURNING
 
 _STOPPING_S = 0.3

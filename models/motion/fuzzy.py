@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from models.motion.jit import Floats, kernel
+from models.jit import Floats, kernel
 
 WEAK, MEDIUM, STRONG = range(3)
 GRADES = 3

@@ -2,9 +2,9 @@
 
 import math
 
+from models.jit import Record, kernel
 from models.motion.dynamics import heading, propagate
 from models.motion.fuzzy import GRADES, grade
-from models.motion.jit import Record, kernel
 from models.motion.markov import expect_counts, normalise, reestimate, switch
 from models.motion.state import COUNTS, MODES, SIZE, STANDING
 

@@ -5,8 +5,8 @@ emissions so far, given that the mode is now j. Without forgetting, their mean o
 what the forward-backward pass gives.
 """
 
+from models.jit import Record, kernel
 from models.motion.fuzzy import GRADES
-from models.motion.jit import Record, kernel
 from models.motion.state import COUNTS, MODES
 
 _EMISSIONS = MODES * MODES  # where they start among the counts

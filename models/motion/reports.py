@@ -2,9 +2,9 @@
 
 import math
 
+from models.jit import Record, kernel
 from models.motion.dynamics import add_block, forecast, heading, oriented
 from models.motion.imm import combine, correct, could_stand, start, step
-from models.motion.jit import Record, kernel
 from models.motion.state import MODES, STANDING
 
 USED, IGNORED, JUMP = range(3)

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numba
 import numpy as np
 
+from models.jit import Floats, Integers, Records, array_of, entry
 from models.motion.dynamics import forecast
-from models.motion.jit import Floats, Integers, Records, array_of, entry
 from models.motion.reports import begin, observe, open_stream
 from models.motion.state import ENGINE, FILTER, STREAM
 

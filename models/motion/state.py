@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from models.jit import Records
 from models.motion.fuzzy import GRADES
-from models.motion.jit import Records
 
 STANDING, STEADY, ACCELERATING, TURNING = range(4)
 MODES = 4

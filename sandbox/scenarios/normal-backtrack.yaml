@@ -3,6 +3,7 @@ title: "A backtrack with a follower"
 kind: normal
 expected: silent
 say: [enter 09 BACK1, enter 09 BACK2]
+airfield: {taxiways: [900]}
 movers:
   - id: BACK1
     type: turboprop

@@ -2,6 +2,7 @@ format: 1
 title: "An arrival goes around, and a van then crosses"
 kind: normal
 expected: silent
+airfield: {taxiways: [1200]}
 movers:
   - id: ARR1
     type: airliner

@@ -3,6 +3,7 @@ title: "A tug tows an aircraft across"
 kind: normal
 expected: silent
 say: cross 09 TOW1
+airfield: {taxiways: [1200]}
 movers:
   - id: TUG
     type: van

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from models.detector.conditions import degraded, exposure
 from models.detector.labels import Annotation, LabelledPicture, object_mask
 from models.detector.shapes import CLASS_COUNT, INPUT_HEIGHT, INPUT_WIDTH, PADDING_GREY, STRIDES
+from models.detector.training.decoys import decoy
 
 MOST_OBJECTS = 60
 # How often a canvas is cut into (columns, rows).
-LAYOUTS = {(1, 1): 0.2, (2, 1): 0.25, (2, 2): 0.35, (3, 2): 0.2}
-PASTED_LENGTHS = ((28, 300), (18, 130), (18, 150))
-LEAST_VISIBLE = 0.12
+LAYOUTS = {(1, 1): 0.3, (2, 1): 0.3, (2, 2): 0.3, (3, 2): 0.1}
+PASTED_LENGTHS = ((40, 300), (22, 130), (22, 150))
+LEAST_VISIBLE = 0.18
 
 
 @dataclass
@@ -41,6 +42,12 @@ class Canvas:
         """Teach nothing about one category inside a box."""
         x0, y0, x1, y1 = (box / STRIDES[0]).astype(int)
         self.ignored[category - 1, y0 : y1 + 1, x0 : x1 + 1] = True
+
+    def would_hide(self, box: NDArray[np.float64]) -> bool:
+        """Whether something pasted in a box would cover a quarter of any object."""
+        others = np.reshape(self.boxes, (-1, 4))
+        shared = (np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])).clip(0)
+        return bool((shared.prod(1) > 0.25 * (others[:, 2:] - others[:, :2]).prod(1)).any())
 
     def add(self, label: Annotation, box: NDArray[np.float64], window: NDArray[np.int64]) -> int:
         """Label the part of `box` inside `window`. Returns its instance value, or 0."""
@@ -70,9 +77,9 @@ def _sampling_weights(pictures: list[LabelledPicture]) -> NDArray[np.float64]:
         objects = [label for label in picture.objects if not label.is_ignored]
         groups.append((picture.image.source, min((o.category_id for o in objects), default=0)))
         trusted = sum("bbox" not in label.model_labelled for label in objects)
-        worth.append(min(1 + 0.25 * trusted, 2) if trusted else 0.6)
+        worth.append(min(1 + 0.25 * trusted, 2) if trusted else 0.6 if objects else 1.2)
     sizes = Counter(groups)
-    weights = np.array([sizes[group] ** -0.35 for group in groups]) * worth
+    weights = np.array([sizes[group] ** -0.3 for group in groups]) * worth
     return np.asarray(weights / weights.sum())
 
 
@@ -88,6 +95,7 @@ class MosaicMaker:
                 if label.segmentation and not label.is_ignored and max(label.bbox[2:]) > 70:
                     cutouts.setdefault(label.category_id, []).append((picture, label))
         self._cutouts = list(cutouts.values())
+        self._backgrounds = [picture for picture in pictures if not picture.objects]
 
     def canvas(self, rng: np.random.Generator) -> Canvas:
         """Make one canvas."""
@@ -99,7 +107,9 @@ class MosaicMaker:
             for row in range(rows):
                 window = np.array([lefts[column], tops[row], lefts[column + 1], tops[row + 1]])
                 self._fill_tile(canvas, window, rng)
-        for _ in range(rng.integers(4) if self._cutouts else 0):
+        for _ in range(rng.integers(4) if self._backgrounds else 0):
+            self._paste_decoy(canvas, rng)
+        for _ in range(rng.integers(3) if self._cutouts else 0):
             self._paste(canvas, rng)
         canvas.pixels = degraded(canvas.pixels, rng)
         return canvas
@@ -125,6 +135,17 @@ class MosaicMaker:
         for category in set(range(1, CLASS_COUNT + 1)) - set(picture.image.exhaustive or ()):
             canvas.ignore(category, window.astype(float))
 
+    def _paste_decoy(self, canvas: Canvas, rng: np.random.Generator) -> None:
+        pixels, opacity = decoy(
+            self._backgrounds[rng.integers(len(self._backgrounds))].pixels(), rng
+        )
+        side = len(pixels)
+        left, top = rng.integers((INPUT_WIDTH - side, INPUT_HEIGHT - side))
+        if not canvas.would_hide(np.array([left, top, left + side, top + side], float)):
+            area = np.s_[top : top + side, left : left + side]
+            canvas.pixels[area] = cv2.blendLinear(pixels, canvas.pixels[area], opacity, 1 - opacity)
+            canvas.instances[area][opacity > 0.5] = 0
+
     def _paste(self, canvas: Canvas, rng: np.random.Generator) -> None:
         """Paste one object at a hold-line camera's scale, where it hides no other."""
         pool = self._cutouts[rng.integers(len(self._cutouts))]
@@ -134,10 +155,8 @@ class MosaicMaker:
         size = np.array(label.bbox[2:]) * scale
         corner = rng.random(2) * (INPUT_WIDTH, INPUT_HEIGHT) - size / 2
         box = np.concatenate([corner, corner + size])
-        for other in canvas.boxes:
-            shared = (np.minimum(box[2:], other[2:]) - np.maximum(box[:2], other[:2])).clip(0)
-            if shared.prod() > 0.25 * (other[2:] - other[:2]).prod():
-                return
+        if canvas.would_hide(box):
+            return
         window = box.round().astype(int).clip(0, [INPUT_WIDTH, INPUT_HEIGHT] * 2)
         if (window[2:] - window[:2]).min() > 2:
             scaled = np.array([picture.image.width, picture.image.height]) * scale

@@ -15,7 +15,7 @@ from models.fusion.simulation import simulate
 from models.fusion.table import as_reports, sensor_kind, sensor_names, source_codes
 from models.fusion.training.network import TransAttention
 from models.fusion.training.trainer import Examples, as_onnx, examples, fit, from_onnx, joined
-from models.motion.jit import Floats, Records
+from models.jit import Floats, Records
 
 RATE = 1e-3
 _FEWEST_EXAMPLES, _MOST_EXAMPLES = 100, 50_000

@@ -23,7 +23,7 @@ from models.fusion.fuser import BUILT_IN, FORMAT, FORMAT_KEY, VARIANTS_KEY
 from models.fusion.series import align
 from models.fusion.simulation import simulate
 from models.fusion.training.network import TransAttention
-from models.motion.jit import Floats, Records
+from models.jit import Floats, Records
 
 _BATCH = 256
 _FARTHEST_M = 200.0  # beyond this the reference itself has jumped

@@ -229,3 +229,9 @@ def test_takeoff_hold_lights_while_the_runway_ahead_is_occupied():
     }
     lit = Run(waiting, crossing, site=LIGHTS).lit_times("hold")
     assert (lit[0], lit[-1]) == pytest.approx((28.5, 38.5), abs=2)
+
+
+def test_a_track_lost_on_the_runway_is_announced():
+    waiting = departure(last={"do": "wait", "seconds": 110})
+    run = Run(waiting, faults=[{"what": "adsb", "at": 20}], site={"cameras": ()})
+    assert run.first("track_lost", "information")[1].targets == ("DEP",)

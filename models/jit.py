@@ -34,7 +34,7 @@ def entry(*arguments: Any) -> Callable[[Function], Function]:
     def compiled(function: Function) -> Function:
         # numba's cache notices a change to the function's own file only, so the name that it is
         # cached under covers the kernels too.
-        checksum, models = 0, Path(__file__).parents[1]
+        checksum, models = 0, Path(__file__).parent
         folders = [models / name for name in ("association", "fusion", "motion")]
         for folder in [*folders, Path(function.__code__.co_filename).parent]:
             for path in sorted(folder.glob("*.py")):

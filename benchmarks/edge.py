@@ -1,0 +1,122 @@
+"""The camera box on 1080p H.264, on one core: frames a second, latency and memory. Needs ffmpeg."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+from gpiozero.pins.mock import MockFactory
+
+from airfield.equipment import BoxPins
+from edge import service
+from edge.cameras import connections
+from edge.ground import zone_corners
+from models.detector.detector import Detector
+from sandbox.demo.lockstep import free_loopback_link
+from sandbox.layouts import build_site
+from sandbox.scenario import Scenario
+from sandbox.virtual_cameras import Lens, fleet_meshes
+from sandbox.world import World
+
+SIZE, RATE = (1920, 1080), 25
+CROSSINGS, BEFORE, AFTER = 24, 2.0, 0.8
+LINE_PIN = 17
+
+
+def crossing(seed):
+    """An airliner taxis over the hold line at 15 to 25 kt. Gives the world, and when it does."""
+    route = [{"do": "taxi", "to": [500, -200], "knots": 15 + seed % 11}]
+    mover = {"id": "A", "type": "airliner", "start": [500, 260], "route": route}
+    scenario = Scenario.model_validate(
+        {"expected": "silent", "airfield": {"taxiways": [500]}, "movers": [mover]}
+    )
+    world = World(scenario, build_site(scenario.airfield, rendered=True), 1 / RATE)
+    return world, int(np.argmax(world.outlines(0)[:, 0, 1] < 75))
+
+
+def film(world, ticks, path, seed):
+    """Drawn at half size and enlarged, with fresh grain, at a camera's 8 Mbit/s."""
+    rng = np.random.default_rng(seed)
+    lens = Lens(world, world.site.cameras[0], fleet_meshes(world, rng), rng, (960, 540))
+    command = f"ffmpeg -v error -y -f rawvideo -pix_fmt bgr24 -s 960x540 -r {RATE} -i - -vf scale=1920:1080"
+    command += " -c:v libx264 -preset superfast -tune zerolatency -g 50 -b:v 8M -pix_fmt yuv420p"
+    with subprocess.Popen([*command.split(), path], stdin=subprocess.PIPE) as encoder:
+        for tick in ticks:
+            encoder.stdin.write(lens.picture(tick))
+    return path
+
+
+def measured(*words):
+    """A command's wall seconds, peak megabytes and records."""
+    began = time.monotonic()
+    command = [sys.executable, "-m", "holdshort", *map(str, words), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        records, peak = [], 0
+        for line in process.stdout:
+            records.append(json.loads(line))
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max(
+                peak, int(status.partition("VmHWM:")[2].split()[0]) if "VmHWM" in status else 0
+            )
+    return time.monotonic() - began, peak / 1024, records
+
+
+def latency(seed, folder, detector):
+    """From the instant that the first frame with the nose over is due, to the pin's rise."""
+    world, over = crossing(seed)
+    first = over - round(BEFORE * RATE) - seed % 3
+    clip = film(world, range(first, over + round(AFTER * RATE)), folder / "crossing.mp4", seed)
+    wiring = {"source": str(clip), "gpio": BoxPins(line=LINE_PIN, second=27, ok=22)}
+    camera, pins, started = world.site.cameras[0].model_copy(update=wiring), MockFactory(), []
+    playing = connections.played_pictures
+
+    def timed(video):
+        started.append(time.monotonic())
+        return playing(video)
+
+    connections.played_pictures = timed
+    passes = service.run_box(
+        world.site.model_copy(update={"link": free_loopback_link()}), camera, detector, pins
+    )
+    next(
+        status
+        for status in passes
+        if pins.pin(LINE_PIN).state or status.reason.startswith("no picture")
+    )
+    late = time.monotonic() - started[0] - (over - first) / RATE
+    passes.close()
+    connections.played_pictures = playing
+    # The nose crossed at some moment since the frame before.
+    return late + 1 / RATE
+
+
+def main():
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    with tempfile.TemporaryDirectory() as name:
+        folder, (world, over) = Path(name), crossing(0)
+        ticks = range(over - 10 * RATE, over + 20 * RATE)
+        clip = film(world, ticks, folder / "long.mp4", 0)
+        camera = world.site.cameras[0].model_copy(update={"source": str(clip)})
+        zone = " ".join(f"{x:.0f},{y:.0f}" for x, y in zone_corners(camera, *SIZE))
+        seconds = min(measured("watch", clip, "--zone", zone)[0] for _ in range(2))
+        print(f"watch: {len(ticks) / seconds:.0f} frames/s, with decoding and start-up")
+        site = world.site.model_copy(update={"cameras": (camera,), "link": free_loopback_link()})
+        (folder / "site.yaml").write_text(site.model_dump_json())
+        _, peak, _ = measured("edge", folder / "site.yaml", "--camera", "A", "--duration", 32)
+        print(f"edge: {peak:.0f} MB at its peak")
+        detector = Detector()
+        delays = 1000 * np.sort([latency(seed, folder, detector) for seed in range(CROSSINGS)])
+        low, median, high = np.percentile(delays, [0, 50, 99])
+        print(
+            f"nose to line, {CROSSINGS} crossings, ms: least {low:.0f}, median {median:.0f}, 99% {high:.0f}"
+        )
+
+
+if __name__ == "__main__":
+    main()
