@@ -31,7 +31,8 @@ def sbs_line(frame, address, x, y, knots=0, feet=None):
     )
     height, on_ground = ("", -1) if feet is None else (round(feet), 0)
     place = f"{height},{knots},90,{latitude:.6f},{longitude:.6f}"
-    return f"MSG,{3 + on_ground},1,1,{address:06X},1,{stamp},{stamp},T{address},{place},,,0,0,0,{on_ground}\n".encode()
+    head = f"MSG,{3 + on_ground},1,1,{address:06X},1,{stamp},{stamp},T{address}"
+    return f"{head},{place},,,0,0,0,{on_ground}\n".encode()
 
 
 def main():
@@ -86,7 +87,8 @@ def main():
                         awaited[name] = 0
     median, high, worst = 1000 * np.percentile(delays, [50, 99, 100])
     print(
-        f"{len(delays)} of {len(awaited)} conflicts, ms: median {median:.0f}, 99% {high:.0f}, worst {worst:.0f}"
+        f"{len(delays)} of {len(awaited)} conflicts,",
+        f"ms: median {median:.0f}, 99% {high:.0f}, worst {worst:.0f}",
     )
 
 

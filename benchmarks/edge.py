@@ -43,8 +43,9 @@ def film(world, ticks, path, seed):
     """Drawn at half size and enlarged, with fresh grain, at a camera's 8 Mbit/s."""
     rng = np.random.default_rng(seed)
     lens = Lens(world, world.site.cameras[0], fleet_meshes(world, rng), rng, (960, 540))
-    command = f"ffmpeg -v error -y -f rawvideo -pix_fmt bgr24 -s 960x540 -r {RATE} -i - -vf scale=1920:1080"
-    command += " -c:v libx264 -preset superfast -tune zerolatency -g 50 -b:v 8M -pix_fmt yuv420p"
+    command = f"ffmpeg -v error -y -f rawvideo -pix_fmt bgr24 -s 960x540 -r {RATE} -i -"
+    command += " -vf scale=1920:1080 -pix_fmt yuv420p"
+    command += " -c:v libx264 -preset superfast -tune zerolatency -g 50 -b:v 8M"
     with subprocess.Popen([*command.split(), path], stdin=subprocess.PIPE) as encoder:
         for tick in ticks:
             encoder.stdin.write(lens.picture(tick))
@@ -114,7 +115,8 @@ def main():
         delays = 1000 * np.sort([latency(seed, folder, detector) for seed in range(CROSSINGS)])
         low, median, high = np.percentile(delays, [0, 50, 99])
         print(
-            f"nose to line, {CROSSINGS} crossings, ms: least {low:.0f}, median {median:.0f}, 99% {high:.0f}"
+            f"nose to line, {CROSSINGS} crossings,",
+            f"ms: least {low:.0f}, median {median:.0f}, 99% {high:.0f}",
         )
 
 

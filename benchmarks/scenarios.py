@@ -67,7 +67,10 @@ def main():
         )
         print(f"{runs} {name}: {alarmed} alarmed, {informed} informed; the paper's rule {paper}")
     print(
-        f"{counts['early', 'runs']} conflicts stood 30 s ahead: {counts['early', 'alerted']} alerted by then"
+        counts["early", "runs"],
+        "conflicts stood 30 s ahead:",
+        counts["early", "alerted"],
+        "alerted by then",
     )
 
 

@@ -9,7 +9,7 @@ import shapely
 
 from airfield.equipment import Camera
 from airfield.errors import InputError
-from airfield.layout import HoldLine, Runway, Taxiway
+from airfield.layout import HoldLine, Reference, Runway, Taxiway
 from airfield.pose import Pose
 from airfield.protection import protected_area
 from airfield.site import Site, load_site
@@ -101,7 +101,12 @@ def build_site(plan: Airfield, rendered: bool = False) -> Site:
         Taxiway(name=name, path=[main.point_at(along, side * APRON_DISTANCE) for side in (1, -1)])
         for name, along in zip(names, plan.taxiways, strict=False)
     ]
-    site = Site(name="Sandbox", runways=runways, taxiways=taxiways)
+    site = Site(
+        name="Sandbox",
+        reference=Reference(latitude=0, longitude=0, elevation=0),
+        runways=runways,
+        taxiways=taxiways,
+    )
     if not rendered:
         return site.model_copy(update={"cameras": tuple(_covering_cameras(site))})
     entrances = list(zip(names, plan.taxiways, strict=False))

@@ -126,7 +126,9 @@ def _continue_on_runway(mover: Mover, course: Course, height: float) -> Activity
 
 
 def _is_flying(mover: Mover, height: float) -> bool:
-    if height > 0 and (mover.on_ground != 1 or mover.speed > SLOWEST_FLIGHT):
+    # A wrong altitude must not lift a standing aeroplane off the runway.
+    may_hover = mover.category == Category.HELICOPTER or mover.activity in ALOFT
+    if height > 0 and (mover.speed > SLOWEST_FLIGHT or (may_hover and mover.on_ground != 1)):
         return True
     if mover.category == Category.HELICOPTER and mover.on_ground == 0:
         return mover.speed > TAXI_SPEED or not -60 < height < -15

@@ -43,7 +43,7 @@ class SafetyLogic:
         self._site = site
         self._lost: dict[Finding, float] = {}
         self._real: list[Mover] = []
-        self._barometer = Barometer(site.reference.elevation if site.reference else 0)
+        self._barometer = Barometer(site.reference)
         self._standing: dict[tuple[str, str | None, tuple[str, ...]], _Standing] = {}
         self._lights = [
             (light, strip)

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Any
 
 from airfield.geometry import Point
+from airfield.layout import Reference
 from airfield.surveillance import TRACK, UNKNOWN, Category, Sensor
 from central.safety.runways import Course, Strip
 
@@ -18,6 +19,8 @@ SPEED_MEMORY = 22.0
 SPARSE_INTERVAL = 7.0
 # Barometric altitude is off by up to this until some aircraft shows what the ground reads.
 UNKNOWN_PRESSURE, KNOWN_PRESSURE = 300.0, 40.0
+# With no elevation in the site file, no altitude can show that an aircraft is aloft.
+HIGHEST_AIRPORT = 4500.0
 PRESSURE_HOLDS_FOR = 3600.0
 _FIELDS = tuple(TRACK.names or ())
 
@@ -171,8 +174,9 @@ class Mover:
 class Barometer:
     """Learns what altitude aircraft report on this airport's runways, at today's pressure."""
 
-    def __init__(self, elevation: float) -> None:
-        self._ground = elevation
+    def __init__(self, reference: Reference | None) -> None:
+        is_given = reference is not None and "elevation" in reference.model_fields_set
+        self._ground = reference.elevation if reference and is_given else HIGHEST_AIRPORT
         self._readings: dict[int, float] = {}
         self._read_at = -math.inf
 

@@ -25,7 +25,7 @@ def flight(path, callsign, east, feet, knots):
 def files(tmp_path):
     (tmp_path / "site.yaml").write_text(SITE)
     arrival = flight(
-        tmp_path / "a.csv", "ARR1", lambda t: 70 * (t - 100), lambda t: 12 * (111 - t), 136
+        tmp_path / "a.csv", "ARR1", lambda t: 70 * (t - 100), lambda t: 5000 + 12 * (111 - t), 136
     )
     return (
         tmp_path / "site.yaml",
