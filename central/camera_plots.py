@@ -71,7 +71,7 @@ class CameraPlots:
         known = self.tracks | {
             s: int(t) for s, t in zip(self._order, assigned, strict=True) if t != UNKNOWN
         }
-        self.tracks, views = {}, {}
+        self.tracks, views = {}, dict[int, CameraView]()
         for camera, report in self._reports.items():
             for sighting in report.sightings:
                 if (track := known.get(seen := Seen(camera, sighting.track))) is None:

@@ -54,9 +54,9 @@ class CentralNode:
             camera: box_trouble(self._boxes, camera, now) for camera in sorted(self._cameras)
         }
         seeing = {
-            camera: report
+            camera: newest
             for camera, trouble in troubles.items()
-            if not trouble and (report := self._boxes.newest(camera))
+            if not trouble and (newest := self._boxes.newest(camera))
         }
         circuit = self._circuit.current("circuit", now)
         own = self._judge(plots, seeing, circuit, utc)

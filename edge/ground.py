@@ -55,7 +55,11 @@ def footprint(tracked: TrackedObject, lens: PinholeCamera) -> shapely.Polygon | 
     breadth = nearest * np.hypot(*(bearings[0] - bearings[-1]))
     deepest = nearest + min(DEEPEST[tracked.kind], 0.3 * breadth)
     points = lens.position[:2] + bearings * np.fmin(reach, deepest)[:, None]
-    return shapely.MultiPoint(points).convex_hull.buffer(0.25, quad_segs=1).simplify(0.2)
+    return (
+        shapely.MultiPoint(points)
+        .convex_hull.simplify(0.2)
+        .buffer(0.25, join_style="mitre", mitre_limit=1.5)
+    )
 
 
 def _sighting(tracked: TrackedObject, lens: PinholeCamera | None, now: float) -> Sighting:

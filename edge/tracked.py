@@ -55,11 +55,13 @@ class TrackedObject:
         x0, y0, x1, y1 = self.box.tolist()
         return float((x1 - x0) * (y1 - y0))
 
-    def place(self, zone: shapely.Polygon, step: NDArray[np.float32], t: float) -> None:
+    def place(self, zone: shapely.Geometry, step: NDArray[np.float32], t: float) -> None:
         """Decide from its outline and its last step whether it is in the zone, and its way."""
-        gap = zone.distance(shapely.Polygon(self.outline))
+        gap = shapely.distance(zone, shapely.Polygon(self.outline))
         self._in_zone.update(gap <= (LEAVE_MARGIN * self.area**0.5 if self.in_zone else 0), t)
-        towards = np.array(zone.centroid.coords[0]) - (self.box[:2] + self.box[2:]) / 2
+        towards = (
+            shapely.get_coordinates(shapely.centroid(zone))[0] - (self.box[:2] + self.box[2:]) / 2
+        )
         alignment = towards @ step / (np.hypot(*towards) * np.hypot(*step) + 1e-9)
         if self.motion == "stopped":
             self.direction = None

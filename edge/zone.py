@@ -25,7 +25,7 @@ SURE_SCORE, SCENERY_SCORE = 0.7, 0.85
 class Zone:
     """An object stays counted until it is seen outside, or its place is seen without it."""
 
-    def __init__(self, polygon: shapely.Polygon, size: tuple[int, int], first: Thumbnail) -> None:
+    def __init__(self, polygon: shapely.Geometry, size: tuple[int, int], first: Thumbnail) -> None:
         self.polygon = polygon
         self.objects: dict[int, TrackedObject] = {}
         self._tracker = BoxTracker(*size, DEFAULT_MIN_SCORE, MOST_SIGHTINGS)

@@ -102,8 +102,8 @@ class TrackLog:
             self._errors(table).sort("plot_sensor").group_by("plot_sensor", maintain_order=True)
         ):
             spread.ecdf(
-                own["error"], label=f"{Sensor(sensor).name}, median {own['error'].median():.1f} m"
-            )  # type: ignore[str-bytes-safe]
+                own["error"], label=f"{Sensor(sensor).name}, median {np.median(own['error']):.1f} m"
+            )
         spread.set(xlim=(0, 40), xlabel="metres", ylabel="share of plots", title="Plot to track")
         spread.legend(loc="lower right")
         figure.savefig(path, dpi=110)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from airfield.equipment import Camera
 from airfield.errors import InputError
@@ -43,7 +44,7 @@ def _camera(
     overhead = Pose(
         position=zone.centroid.coords[0], height=500, heading=0, tilt=90, field_of_view=90
     )
-    corners = zone.simplify(0.1).exterior.coords[:-1]
+    corners = shapely.get_coordinates(zone.exterior.simplify(0.1))[:-1].tolist()
     return Camera(
         id=name, source="virtual://", runways=runways, pose=pose or overhead, ground_zone=corners
     )
@@ -54,7 +55,7 @@ def _covering_cameras(site: Site) -> list[Camera]:
     areas = {runway.name: protected_area(site, runway) for runway in site.runways}
     zones: list[tuple[list[str], shapely.Geometry]] = []
     for index, runway in enumerate(site.runways):
-        own = areas[runway.name]
+        own: BaseGeometry = areas[runway.name]
         for number, other in enumerate(site.runways):
             if number > index:
                 zones.append(([runway.name, other.name], own & areas[other.name]))

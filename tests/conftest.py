@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,8 @@ def shared_data():
 @pytest.fixture(scope="session")
 def program():
     def find(name):
-        return shutil.which(name) or pytest.skip(f"needs the program {name} on PATH")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        return shutil.which(name) or give_up(f"needs the program {name} on PATH")
 
     return find
 

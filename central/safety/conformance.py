@@ -147,12 +147,12 @@ def clearance_conflicts(grants: Grants, movers: list[Mover], now: float) -> Iter
         is_ready = (
             grant.clearance.kind == "takeoff" and holder and holder.activity is Activity.LINED_UP
         )
-        for other in movers if is_unseen or is_ready else ():
-            if other is not holder and _blocks(other, grant, now):
+        for mover in movers if is_unseen or is_ready else ():
+            if mover is not holder and _blocks(mover, grant, now):
                 party = str(holder.id) if holder else name
-                parties = tuple(sorted((party, str(other.id))))
+                parties = tuple(sorted((party, str(mover.id))))
                 yield Finding(
-                    "runway_occupied", "alarm", grant.strip.name, parties, (name, other.name)
+                    "runway_occupied", "alarm", grant.strip.name, parties, (name, mover.name)
                 )
 
 

@@ -77,7 +77,7 @@ class Course:
 
 def strips_of(site: Site) -> list[Strip]:
     """Every runway, with its two courses and the points where others cross it."""
-    strips = []
+    strips: list[Strip] = []
     for runway in site.runways:
         strip = Strip(runway, protected_area(site, runway), protected_area(site, runway, True))
         east, north = runway.direction
@@ -89,6 +89,6 @@ def strips_of(site: Site) -> list[Strip]:
             way = shapely.shortest_line(centreline, shapely.LineString(other.runway.ends))
             is_parallel = abs(other.courses[0].components(east, north)[1]) < 0.1
             if way.length < strip.half_width + other.half_width and not is_parallel:
-                strip.crossings[other] = other.crossings[strip] = way.centroid.coords[0]
+                strip.crossings[other] = other.crossings[strip] = way.centroid.x, way.centroid.y
         strips.append(strip)
     return strips

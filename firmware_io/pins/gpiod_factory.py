@@ -4,6 +4,7 @@ gpiozero's own factories need a Raspberry Pi. This one serves a Jetson, or any L
 """
 
 import time
+from typing import Any
 
 import gpiod
 from gpiod.line import Bias, Direction, Value
@@ -22,7 +23,7 @@ class GpiodPin(Pin):  # type: ignore[misc]
         self._idle_state = False
 
     def _configure(self, settings: gpiod.LineSettings) -> gpiod.LineRequest:
-        config = {self._info.number: settings}
+        config: dict[Any, gpiod.LineSettings | None] = {self._info.number: settings}
         if self._request is None:
             self._request = self._chip.request_lines(config, consumer="holdshort")
         else:

@@ -23,7 +23,7 @@ class SerialPort:
     def __init__(self, name: str, baud: int) -> None:
         self.name, self.baud = name, baud
         self.problem = ""
-        self._port: serial.SerialBase | None = None
+        self._port: serial.Serial | None = None
         self._tried_at = -math.inf
         self._was_slow = False
 

@@ -38,7 +38,7 @@ def run(
 ) -> None:
     """Play scenarios. Exits 1 if any does not end as expected."""
     from models.detector.detector import Detector
-    from sandbox.runner import play_all
+    from sandbox.runner import Outcome, play_all
     from sandbox.scenario import load_scenario, shipped_names
     from sandbox.table import COLUMNS, cells
 
@@ -50,7 +50,7 @@ def run(
     scenarios = {name: load_scenario(name) for name in chosen}
     if not as_json:
         print(_line(list(COLUMNS.values())))
-    kept, played, wrong = [], 0, 0
+    kept, played, wrong = list[Outcome](), 0, 0
     for outcome in play_all(scenarios, generate, seed, Detector(model) if rendered else None):
         record = outcome.record()
         emit(as_json, record, _line(cells(record)) + ("" if outcome.is_right else "  WRONG"))

@@ -76,7 +76,7 @@ def is_standing(track: Any) -> bool:
 @kernel
 def _agreed(first: float, second: float) -> float:
     """The smaller of two shifts in the same direction, else nothing."""
-    return max(min(first, second), np.float32(0)) + min(max(first, second), np.float32(0))
+    return max(min(first, second), 0.0) + min(max(first, second), 0.0)
 
 
 @kernel

@@ -14,7 +14,7 @@ LANES = 32
 
 
 @kernel
-def _affinity(track: Any, detection: Any, margin: float, is_strong: bool) -> float:
+def _affinity(track: Any, detection: Any, margin: Any, is_strong: bool) -> float:
     """IoU with both boxes grown by the track's uncertainty, so that slow cameras work too."""
     box = track.box
     across = min(box[2], detection[2]) - max(box[0], detection[0]) + margin

@@ -45,9 +45,9 @@ def _empennage(x: float, z: float, size: float, high: bool, paint: tuple[Colour,
     return joined(fin, aerofoil(edge, [0.55 * size, 0.2 * size], paint[0]).paired())
 
 
-def _propeller(x: float, y: float, z: float, radius: float) -> Mesh:
+def _propeller(hub: tuple[float, float, float], radius: float) -> Mesh:
     blades = [(0.05, 2 * radius, 0.15 * radius), (0.05, 0.15 * radius, 2 * radius)]
-    return joined(*(block((x, y, z), blade, TYRE) for blade in blades))
+    return joined(*(block(hub, blade, TYRE) for blade in blades))
 
 
 def jet(rng: np.random.Generator, length: float) -> Mesh:
@@ -108,7 +108,7 @@ def propeller_aircraft(rng: np.random.Generator, length: float) -> Mesh:
         nacelle = tube(stations, np.array([0.1, 0.4, 0.5, 0.15]) * radius, z, body)
         parts += [nacelle.moved((0, 0.3 * span, 0))]
     hub = (0.29 * length, 0.3 * span, z) if twin else (0.49 * length, 0, axis - 0.3 * radius)
-    parts += [_propeller(*hub, 1.2 * radius)]
+    parts += [_propeller(hub, 1.2 * radius)]
     cabin = block((0.2 * length, 0, axis + 0.4 * radius), np.array([2.4, 1.9, 0.5]) * radius, GLASS)
     return joined(
         _fuselage(length, radius, axis, (body, accent), 0.3 if twin else 0.6),

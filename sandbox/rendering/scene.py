@@ -37,7 +37,7 @@ class Scene:
         self._size = camera.width, camera.height
         self._camera = PinholeCamera(camera.pose, *(side * OVERSAMPLING for side in self._size))
         fine_size = self._camera.width, self._camera.height
-        self._backdrop = np.asarray(cv2.resize(backdrop(camera, patches, rng), fine_size))
+        self._backdrop = np.asarray(cv2.resize(backdrop(camera, patches, rng), fine_size), np.uint8)
         bearing, elevation = rng.uniform(0, 2 * np.pi), rng.uniform(0.5, 1.3)
         level = np.cos(elevation) * np.array([np.cos(bearing), np.sin(bearing)])
         self._sun = np.append(level, np.sin(elevation))

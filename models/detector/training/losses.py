@@ -106,7 +106,7 @@ def _mask_loss(network: MaskRCNN, table: Tensor, truth: Truth) -> Tensor:
     targets = inside.reshape(batch, count, MASK_SIDE, 2, MASK_SIDE, 2).mean((3, 5))
     chances = logits.sigmoid()
     dice = 1 - (2 * (chances * targets).sum((2, 3)) + 1) / ((chances + targets).sum((2, 3)) + 1)
-    errors = cross_entropy(logits, targets, reduction="none").mean((2, 3)) + 0.5 * dice
+    errors: Tensor = cross_entropy(logits, targets, reduction="none").mean((2, 3)) + 0.5 * dice
     valid = truth.has_mask.gather(1, chosen)
     return (errors * valid).sum() / valid.sum().clamp(min=1)
 

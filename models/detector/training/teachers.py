@@ -36,7 +36,7 @@ class BoxTeacher:
         scale = min(DETR_SIDE / max(height, width), 1.5)
         resized = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         with mixed_precision():
-            output = self._model(pixel_values=normalised(np.asarray(resized)[None]))
+            output = self._model(pixel_values=normalised(np.asarray(resized, np.uint8)[None]))
         chances = output.logits[0].float().softmax(-1)
         scores = torch.stack([chances[:, ids].sum(1) for ids in COCO_IDS], 1)
         centres, sizes = output.pred_boxes[0].float().cpu().split(2, 1)

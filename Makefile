@@ -1,0 +1,43 @@
+PYTHON ?= python3
+EXTRAS ?= test
+comma := ,
+BIN := .venv/bin
+BENCHMARKS := box_tracker detector edge alarm_latency scenarios
+# These need the recordings in ../shared/data.
+DATA_BENCHMARKS := real_traffic feeds motion association fusion
+
+.PHONY: setup demo test lint bench
+
+setup: .venv/installed-$(subst $(comma),-,$(EXTRAS))
+
+demo: setup
+	$(BIN)/holdshort demo
+
+test: setup
+	$(BIN)/pytest
+
+lint: .venv/installed-lint-train
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+# The peers get an environment of their own.
+bench: .venv-bench/installed
+	set -e; for name in $(BENCHMARKS) $(if $(wildcard ../shared/data),$(DATA_BENCHMARKS)); do \
+		echo "== $$name"; OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+		.venv-bench/bin/python -m benchmarks.$$name; done
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed-%: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$(subst -,$(comma),$*)]'
+	touch $@
+
+# TrackEval asks for a second OpenCV, which would overwrite the headless one.
+.venv-bench/installed: setup.cfg
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable '.[bench,test,train]'
+	.venv-bench/bin/pip install --quiet --no-deps trackeval tabulate
+	touch $@
