@@ -15,6 +15,12 @@ LARGEST_YAML_BYTES = 4_000_000
 DEEPEST_NESTING = 16
 MOST_VALUES = 500_000
 
+HINTS = {
+    b"\t": "indent with spaces, not tabs",
+    "\u00a0".encode(): "replace the non-breaking space with a plain one",
+    b"```": "remove the ``` lines",
+}
+
 Model = TypeVar("Model", bound=BaseModel)
 Place = tuple[str | int, ...]
 
@@ -116,7 +122,9 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
         return model.model_validate(document, context={"folder": path.resolve().parent})
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}") from None
+        near = b"".join(source.splitlines()[max(line - 2, 0) : line])
+        hints = "".join(f"; {hint}" for text, hint in HINTS.items() if text in near)
+        raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{hints}") from None
     except yaml.YAMLError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except ValidationError as error:

@@ -13,6 +13,7 @@ import polars as pl
 
 from airfield import table_cells
 from airfield.errors import InputError
+from airfield.saving import saving
 from airfield.table_cells import LINE, column_name
 from airfield.table_values import AmbiguousError, as_numbers, as_times, decimal_mark
 
@@ -176,24 +177,11 @@ def write_table(path: Path, frame: pl.DataFrame) -> None:
 
     Text that a spreadsheet would run as a formula gets an apostrophe, which `read_table` drops.
     """
-    path = Path(path)
-    is_stream = path.exists() and not path.is_file()  # such as /dev/stdout
-    target = path if is_stream else path.resolve()
-    draft = target if is_stream else target.with_name(f".{target.name}.{os.getpid()}.part")
-    try:
-        with draft.open("wb") as file:
-            if path.suffix.lower() == ".parquet":
-                frame.write_parquet(file)
-            else:
-                _for_spreadsheets(frame).write_csv(file)
-        if not is_stream:
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror or error}") from None
-    finally:
-        if not is_stream:
-            with suppress(OSError):
-                draft.unlink()
+    with saving(Path(path)) as file:
+        if Path(path).suffix.lower() == ".parquet":
+            frame.write_parquet(file)
+        else:
+            _for_spreadsheets(frame).write_csv(file)
 
 
 def _for_spreadsheets(frame: pl.DataFrame) -> pl.DataFrame:

@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from airfield.messages import BoxReport
 from airfield.site import Site
-from airfield.surveillance import UNKNOWN, Category, Plots, Sensor, blank_plots
+from airfield.surveillance import CATEGORIES, UNKNOWN, Plots, Sensor, blank_plots
 from central.leases import Seen
 from central.safety.movers import CameraView
 
 FIRST_SOURCE = 20_000  # clear of the feeds' numbers
 REPEAT_WHEN_BLIND = 1.0
-CATEGORIES = {"aircraft": Category.AIRCRAFT, "vehicle": Category.VEHICLE, "person": Category.PERSON}
 
 
 class CameraPlots:

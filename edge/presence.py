@@ -8,11 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.thumbnail import Grey, Thumbnail, Window, correlation
+from edge.thumbnail import SATURATED, Grey, Thumbnail, Window, correlation
 
 ALIKE = 0.75
 SURROUND = 6
-SATURATED = 248
 BACKGROUND_MEMORY = 20.0
 SAME_PICTURE, NOISE, KNOWN_ENOUGH = 0.93, 3.0, 0.8
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from models.detector.fitting import shrunk
 
 THUMBNAIL_WIDTH = 384
+SATURATED = 248
 
 Grey = NDArray[np.float32]
 Window = tuple[slice, slice]

@@ -57,7 +57,7 @@ class TrackedObject:
 
     def place(self, zone: shapely.Geometry, step: NDArray[np.float32], t: float) -> None:
         """Decide from its outline and its last step whether it is in the zone, and its way."""
-        gap = shapely.distance(zone, shapely.Polygon(self.outline))
+        gap = float(shapely.distance(zone, shapely.Polygon(self.outline)))
         self._in_zone.update(gap <= (LEAVE_MARGIN * self.area**0.5 if self.in_zone else 0), t)
         towards = (
             shapely.get_coordinates(shapely.centroid(zone))[0] - (self.box[:2] + self.box[2:]) / 2

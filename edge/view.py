@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airfield.timing import Debounce
-from edge.thumbnail import Grey, Thumbnail
+from edge.thumbnail import SATURATED, Grey, Thumbnail
 
 FROZEN_AFTER = 4.0
 # A clock drawn over a frozen picture changes less of it than this.
@@ -21,6 +21,8 @@ FEWEST_LANDMARKS = 4
 MOST_SHIFT_PIXELS = 14.0
 SHIFT_LASTS = 1.0
 RELEARN_EVERY = 5.0
+PROVISIONAL_FOR = 3.0
+OBSCURED = "the view is obscured: fog, glare, darkness or something on the lens"
 
 Boxes = Sequence[NDArray[np.floating]]
 
@@ -31,6 +33,10 @@ class FreezeCheck:
     def __init__(self) -> None:
         self._samples: NDArray[np.uint8] | None = None
         self._alive_at = 0.0
+
+    def note_life(self, t: float) -> None:
+        """Something was seen to move, however little of the picture it covers."""
+        self._alive_at = t
 
     def is_frozen(self, picture: NDArray[np.uint8], t: float) -> bool:
         """Whether next to nothing has changed for FROZEN_AFTER seconds."""
@@ -61,8 +67,11 @@ class ViewCheck:
     def __init__(self, first: Thumbnail, zone_box: NDArray[np.float64]) -> None:
         self.shift = np.zeros(2)
         self._in_zone = _tile_means(_cover(first, [zone_box])) > 0.3
+        self._taper = np.outer(*(np.hanning(side) ** 0.5 for side in first.grey.shape)).astype(
+            np.float32
+        )
         self._scene: Grey | None = None
-        self._learned_at = 0.0
+        self._learned_at = self._adopted_at = self._believed_for = 0.0
         self._knocked = Debounce(SHIFT_LASTS, SHIFT_LASTS)
 
     def problem(self, thumbnail: Thumbnail, objects: Boxes, t: float) -> str:
@@ -70,8 +79,13 @@ class ViewCheck:
         detail = Thumbnail(_structure(thumbnail.grey), thumbnail.scale)
         if min(detail.grey.shape) < TILE or cv2.meanStdDev(detail.grey)[1][0, 0] < FLAT:
             return "the picture is blank: the lens is covered, or frames are lost"
+        if (
+            _tile_means(thumbnail.grey)[self._in_zone] > SATURATED
+        ).sum() > 0.7 * self._in_zone.sum():
+            return OBSCURED
         if self._scene is None:
-            self._scene, self._learned_at = detail.grey.copy(), t
+            self._adopt(detail, t)
+        assert self._scene is not None
         bare = 1 - _cover(thumbnail, objects)
         had = np.sqrt(_tile_means(self._scene**2))
         landmarks = (_tile_means(bare) > 0.8) & (had > min(TEXTURED, np.median(had)))
@@ -82,16 +96,26 @@ class ViewCheck:
             if hidden[landmarks].mean() > 0.5 or (
                 watched.sum() > 1 and hidden[watched].mean() > 0.7
             ):
-                return "the view is obscured: fog, glare, darkness or something on the lens"
+                return OBSCURED
             if (likeness[landmarks] > MATCHED).mean() < 0.2:
+                # A box may start in the dark, or on a camera's first, broken pictures.
+                is_clearer = has.mean() > 1.5 * had.mean() and self._believed_for < PROVISIONAL_FOR
+                if is_clearer or not self._believed_for:
+                    self._adopt(detail, t)
                 return "the view has changed: the camera has moved, or something blocks it"
             self.shift = shift
+        self._believed_for = t - self._adopted_at
         if self._knocked.update(bool(np.hypot(*self.shift) > MOST_SHIFT_PIXELS), t):
             return "the camera has moved: check its zone and calibration"
         if t - self._learned_at >= RELEARN_EVERY:
             _relearn(self._scene, detail.shifted(-self.shift).grey, bare)
             self._learned_at = t
         return ""
+
+    def _adopt(self, detail: Thumbnail, t: float) -> None:
+        self._scene, self.shift = detail.grey.copy(), np.zeros(2)
+        self._adopted_at = self._learned_at = t
+        self._believed_for = 0.0
 
     def _align(
         self, detail: Thumbnail, scene: Grey, bare: Grey, had: Grey, landmarks: NDArray[np.bool_]
@@ -100,7 +124,11 @@ class ViewCheck:
 
         Phase correlation proposes one. It can lock on to a large mover, so the tiles decide.
         """
-        proposed = np.array(cv2.phaseCorrelate(scene * bare, detail.grey * bare)[0]) / detail.scale
+        # Hard edges in the weights would themselves match at no shift.
+        weights = self._taper * cv2.blur(bare, (TILE, TILE)) ** 2
+        proposed = (
+            np.array(cv2.phaseCorrelate(scene * weights, detail.grey * weights)[0]) / detail.scale
+        )
         fits = []
         for shift in (self.shift, proposed)[
             : 1 + (np.abs(proposed - self.shift).max() * detail.scale > 0.25)

@@ -61,8 +61,11 @@ class Watcher:
             return self.lose_sight(problem) if frame.t - self._believed_at > BLIND_AFTER else None
         self.shift, self._believed_at = self._view.shift, frame.t
         found = self._detector.detect(frame.picture, SUSTAINING_SCORE).moved(-self.shift)
+        boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
         self.zone.update(found, thumbnail.shifted(-self.shift), frame.t)
         self.objects = self.zone.distinct()
+        if any(np.abs(o.box - boxes[o.id]).max() > 1 for o in self.objects if o.id in boxes):
+            self._freeze.note_life(frame.t)
         occupants = [tracked for tracked in self.objects if tracked.in_zone]
         if self._sighted_since is None:
             self._sighted_since = frame.t

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from airfield.surveillance import UNKNOWN, Category, Plots, Sensor, blank_plots
+from airfield.surveillance import CATEGORIES, UNKNOWN, Category, Plots, Sensor, blank_plots
 from airfield.units import FOOT
 from sandbox.routes import Floats
 from sandbox.scenario import Sensor as Quality
@@ -10,7 +10,6 @@ from sandbox.world import World
 
 FIRST_ADDRESS = 0xF00000
 RADAR_CEILING = 60.0
-CATEGORIES = {"aircraft": Category.AIRCRAFT, "vehicle": Category.VEHICLE, "person": Category.PERSON}
 
 
 def _plots(

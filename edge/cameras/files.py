@@ -60,7 +60,10 @@ def read_frames(path: Path) -> tuple[Iterator[Frame], float | None]:
     if not is_picture(path):
         video = VideoFile(path)
         return video.frames(), video.frame_rate
-    picture = cv2.imread(str(path))
+    try:
+        picture = cv2.imread(str(path))
+    except cv2.error:
+        picture = None
     if picture is None:
         raise InputError(f"{path}: the picture is damaged or too large")
     return iter([Frame(np.asarray(picture), 0)]), None

@@ -36,10 +36,13 @@ def detect(
 
     if annotate and len({path.name for path in files}) < len(files):
         raise InputError(f"{annotate}: two files have the same name, so their copies would clash")
+    for path in files:
+        path.open("rb").close()
     detector = Detector(model, provider)
-    log.info("provider %s", detector.provider.value)
     for path in files:
         frames, frame_rate = read_frames(path)
+        if path is files[0]:
+            log.info("provider %s", detector.provider.value)
         with annotated_copy(path, annotate, frame_rate) as copy:
             for number, frame in enumerate(frames):
                 threshold = DEFAULT_MIN_SCORE if min_score is None else min_score

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from airfield.errors import InputError
+from airfield.saving import saving
 from holdshort.groups import app, train
 from holdshort.options import ModelOption
 from holdshort.output import JsonFlag, emit
@@ -44,7 +45,8 @@ def label(
     add_masks(coco, masks)
     for image in coco["images"]:
         image["file_name"] = os.path.relpath(image["file_name"], output.resolve().parent)
-    output.write_text(json.dumps(coco))
+    with saving(output) as file:
+        file.write(json.dumps(coco).encode())
     counts = {"pictures": len(coco["images"]), "labels": len(coco["annotations"])}
     emit(as_json, counts, f"{output}: {counts['labels']} labels in {counts['pictures']} pictures")
 

@@ -1,6 +1,5 @@
 """`site import` and `site check`."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from airfield.errors import InputError
+from airfield.saving import saving
 from holdshort.groups import site
 from holdshort.output import JsonFlag, emit
 
@@ -24,17 +24,8 @@ def _refuse_inputs(output: Path, inputs: Iterable[Path | None]) -> None:
 
 
 def _write_whole(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path}: not a file")
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write: {error.strerror}") from None
-    finally:
-        draft.unlink(missing_ok=True)
+    with saving(path) as file:
+        file.write(content)
 
 
 @site.command("import")

@@ -84,7 +84,11 @@ class TerminalView:
             f"{o.kind} {o.runway} {o.mover}" for o in desk.standing.values() if isinstance(o, Clear)
         ]
         movers = [f"{m.name} {m.activity.value}" for m in moment.rig.central.logic.movers.values()]
-        alarms = [alert.describe() for alert in desk.alerts.values() if alert.stage == "alarm"]
+        alarms = [
+            alert.model_copy(update={"seconds_left": None}).describe()
+            for alert in desk.alerts.values()
+            if alert.stage == "alarm"
+        ]
         rows += [
             Text("Cleared  " + (", ".join(cleared) or "nobody"), no_wrap=True),
             Text("Tracks   " + (", ".join(movers) or "none"), no_wrap=True),

@@ -198,3 +198,12 @@ def test_the_papers_rule_counts_only_moving_aircraft():
     ):
         status = ZoneStatus().after(Outlook((Occupant(1, kind, motion),) * 2), "moving")
         assert (status.state, status.levels) == ("occupied", (line, 0))
+
+
+def test_a_box_that_starts_with_its_lens_covered_recovers(detector):
+    watch, rng = Watch(detector, PARKED), np.random.default_rng(0)
+    assert (
+        watch.run(8, lambda picture: rng.integers(0, 40, picture.shape, np.uint8))[-1][0]
+        == "unknown"
+    )
+    assert watch.run(3)[-1] == ONE

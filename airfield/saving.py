@@ -1,0 +1,28 @@
+"""Writes a file whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from airfield.errors import InputError
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` when the block ends well."""
+    is_stream = path.exists() and not path.is_file()  # such as /dev/stdout
+    target = path if is_stream else path.resolve()
+    draft = target if is_stream else target.with_name(f".{target.name}.{os.getpid()}.part")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        if not is_stream:
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write: {error.strerror or error}") from None
+    finally:
+        if not is_stream:
+            with suppress(OSError):
+                draft.unlink()
