@@ -26,3 +26,11 @@ def saving(path: Path) -> Iterator[BinaryIO]:
         if not is_stream:
             with suppress(OSError):
                 draft.unlink()
+
+
+def check_output(output: Path, *inputs: Path | None) -> None:
+    """Refuse, before the work, an output that cannot be written or would replace an input."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise InputError(f"{output}: not a file in a folder that exists")
+    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output}: that is an input; name another file to write")

@@ -1,20 +1,18 @@
 """`fuse` and `train fusion`: Trans-Attention over a table of several sensors' positions."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from airfield.saving import check_output, saving
 from holdshort.commands.track import (
     OutputOption,
-    check_output,
-    progress,
     read_positions,
     write_rows,
 )
 from holdshort.groups import app, train
-from holdshort.output import JsonFlag, emit
+from holdshort.output import JsonFlag, emit, progress
 
 SensorTable = Annotated[Path, typer.Argument(metavar="CSV", help="Columns t, id, sensor, x, y.")]
 
@@ -35,21 +33,11 @@ def fuse(
     from models.fusion.table import fuse_table
 
     fuser = open_fuser(model)
-    with progress(len(table)) as advance:
+    with progress("Fusing", len(table)) as advance:
         fused = fuse_table(table, str(source), fuser, weights, advance)
     columns = {"x": fused.positions[:, 0], "y": fused.positions[:, 1]}
     columns |= {f"weight_{name}": column for name, column in fused.weights.items()}
     write_rows(output, table.select("t", "id").with_columns(**columns), as_json)
-
-
-def _write_whole(output: Path, content: bytes) -> None:
-    if output.exists() and not output.is_file():  # a pipe or a device is not to be replaced
-        output.write_bytes(content)
-        return
-    with tempfile.TemporaryDirectory(dir=output.resolve().parent) as folder:
-        draft = Path(folder, "draft")
-        draft.write_bytes(content)
-        draft.replace(output.resolve())
 
 
 @train.command()
@@ -68,6 +56,7 @@ def fusion(
     model, before, after = train_for_site(
         split_reference(table, str(source), reference), str(source)
     )
-    _write_whole(output, model)
+    with saving(output) as file:
+        file.write(model)
     text = f"{output}: RMSE from {reference} on this recording {before:.2f} m, now {after:.2f} m"
     emit(as_json, {"output": str(output), "rmse_before": before, "rmse_after": after}, text)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from airfield.errors import InputError
+from airfield.saving import check_output
 from holdshort.groups import app
 from holdshort.options import SiteArgument
 from holdshort.output import JsonFlag, emit_alert, progress
@@ -34,10 +35,7 @@ def replay(
     from holdshort.replay_report import Tally, TrackLog
 
     for output in filter(None, (tracks, plot)):
-        if output.resolve() in {given.resolve() for given in (path, *files)}:
-            raise InputError(f"{output}: this would overwrite an input")
-        if not output.parent.is_dir():
-            raise InputError(f"{output}: its folder does not exist")
+        check_output(output, path, *files)
     if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
         raise InputError(f"{plot}: name the plot {', '.join(PLOT_SUFFIXES)}")
     site = load_site(path)

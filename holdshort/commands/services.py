@@ -10,6 +10,7 @@ from typing import Annotated, TypeVar
 import typer
 
 from airfield.errors import InputError
+from airfield.saving import check_output
 from holdshort.groups import app
 from holdshort.options import DurationOption, SiteArgument
 from holdshort.output import JsonFlag, StatusPrinter, emit_alert
@@ -72,9 +73,8 @@ def circuit(
 
     site = load_site(path)
     for target, write in ((verilog, write_verilog), (wiring, write_wiring)):
-        if target and target.resolve() == path.resolve():
-            raise InputError(f"{target}: this would overwrite the site file")
         if target:
+            check_output(target, path)
             write(site, target)
     if not (verilog or wiring):
         for _, changes in _until_stopped(run_circuit(site), duration):

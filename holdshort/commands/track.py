@@ -1,8 +1,5 @@
 """`track`: the filter alone, over a table of positions."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from airfield.errors import InputError
+from airfield.saving import check_output
 from holdshort.groups import app
-from holdshort.output import JsonFlag, emit
+from holdshort.output import JsonFlag, emit, progress
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,14 +26,6 @@ class Filter(str, Enum):
     IMM = "imm"
 
 
-def check_output(output: Path, *inputs: Path | None) -> None:
-    """Refuse, before the work, an output that cannot be written or would replace an input."""
-    if output.is_dir() or not output.parent.is_dir():
-        raise InputError(f"{output}: not a file in a folder that exists")
-    if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output}: that is an input; name another file to write")
-
-
 def read_positions(path: Path, *texts: str) -> "pl.DataFrame":
     """A table of t, x, y and these text columns."""
     from airfield.tables import read_table
@@ -46,13 +36,6 @@ def read_positions(path: Path, *texts: str) -> "pl.DataFrame":
             unit = "seconds" if name == "t" else "metres"
             raise InputError(f"{path}: {name} is {wild[0]:g}, which is too large to be in {unit}")
     return table
-
-
-@contextmanager
-def progress(rows: int) -> Iterator[Callable[[int], object]]:
-    """A bar on a terminal's standard error, and the function that advances it."""
-    with typer.progressbar(length=rows, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        yield bar.update
 
 
 def write_rows(output: Path, table: "pl.DataFrame", as_json: bool) -> None:
@@ -90,7 +73,7 @@ def track(
 
     reports = table.select("t", "x", "y").to_numpy()
     objects = table["id"].cast(pl.Categorical).to_physical().to_numpy()
-    with progress(len(table)) as advance:
+    with progress("Tracking", len(table)) as advance:
         out = filter_reports(reports, objects, new_engine(kind.value), ahead, advance)
     columns = pl.DataFrame(out, list(COLUMNS), orient="row").drop("ax", "ay")
     write_rows(output, table.select("t", "id").hstack(columns), as_json)

@@ -10,6 +10,7 @@ import typer
 
 from airfield.errors import InputError
 from airfield.providers import Provider
+from airfield.saving import check_output
 from airfield.sources import SourceKind, source_kind
 from holdshort.groups import app
 from holdshort.options import DurationOption, ModelOption, ProviderOption
@@ -58,8 +59,8 @@ def watch(
     corners = np.array(parse_zone(zone))
     is_file = source_kind(source) is SourceKind.FILE
     camera = VideoFile(Path(source)) if is_file else LiveCamera(source)
-    if annotate and annotate.resolve() == Path(source).resolve():
-        raise InputError(f"{annotate}: this would overwrite the video being watched")
+    if annotate:
+        check_output(annotate, Path(source) if is_file else None)
     detector = Detector(model, provider)
     watcher = Watcher(detector, lambda *_: corners, settle=0 if is_file else LIVE_SETTLE)
     printer = StatusPrinter(as_json, provider=detector.provider.value)

@@ -77,7 +77,7 @@ def test_training_resumes_and_its_export_matches_torch(holdshort, labels, tmp_pa
 
 
 def test_label_finds_an_aircraft_and_says_that_a_model_did(holdshort, tmp_path):
-    world = rendered_world([{"id": "A", "type": "airliner", "start": [440, 50], "facing": 90}])
+    world = rendered_world([{"id": "A", "type": "widebody", "start": [470, 50], "facing": 110}])
     (tmp_path / "pictures").mkdir()
     cv2.imwrite(str(tmp_path / "pictures" / "one.png"), lens_on(world).picture(0))
     outcome = holdshort("label", tmp_path / "pictures", "-o", tmp_path / "labels.json")
