@@ -67,13 +67,16 @@ class StatusPrinter:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A progress bar on standard error. Yields the function that advances it."""
+    """A progress bar, if standard error is a terminal. Yields the function that advances it."""
     from rich.console import Console
     from rich.progress import Progress
 
-    # Results that go to a terminal are printed above the bar. Piped ones are left alone.
     with Progress(
-        console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        console=Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+        # Results that go to a terminal are printed above the bar. Piped ones are left alone.
+        redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda done: bar.advance(task, done)

@@ -26,6 +26,7 @@ SHORTEST_TAKEOFF = 1200.0
 LONGEST_FINAL = 12_000.0
 STEEPEST_GLIDE = 0.12
 CLIMBED_AWAY = 30.0
+HARDEST_LANDING = 5.0  # m/s² of braking
 SHOULDER = 12.0
 # A transponder's position is trusted to be over the line only when it is this far over.
 POSITION_DOUBT = 4.0
@@ -76,7 +77,10 @@ def _final_approach(mover: Mover, strips: list[Strip], height: float) -> Course 
         return None
     best, least = None, 1.0
     for strip in strips:
-        for course in strip.courses:
+        # Nothing lands that fast on a helicopter's strip.
+        for course in (
+            strip.courses if mover.speed**2 < 2 * HARDEST_LANDING * strip.runway.length else ()
+        ):
             along, left = course.offsets(mover.x, mover.y)
             distance = course.threshold - along
             if not 0 < distance < LONGEST_FINAL or height > 60 + STEEPEST_GLIDE * distance:

@@ -83,7 +83,9 @@ def overrun(mover: Mover, strip: Strip) -> Level | None:
     left, drift = course.offsets(mover.x, mover.y)[1], course.components(mover.vx, mover.vy)[1]
     if -math.copysign(1, left) * drift < max(0.3 * mover.speed, SLOWEST_OVERRUN):
         return None
-    reaction, braking = AIRCRAFT_STOP if mover.category == Category.AIRCRAFT else VEHICLE_STOP
+    # Most feeds give no category, and most of what carries a transponder is an aircraft.
+    is_heavy = mover.category == Category.AIRCRAFT or (mover.may_fly and not mover.is_anonymous)
+    reaction, braking = AIRCRAFT_STOP if is_heavy else VEHICLE_STOP
     is_braking = mover.acceleration < -0.4
     options: list[tuple[Level, float]] = [("alarm", max(braking, -mover.acceleration))]
     if not is_braking and mover.speed > 2 * SLOWEST_OVERRUN:

@@ -2,8 +2,10 @@ import csv
 
 import pytest
 
+from airfield.site import load_site
 from benchmarks import real_traffic
 from central.replay import scans
+from firmware_io.feeds.files import read_recordings
 
 SITE = """\
 reference: {latitude: 50, longitude: 8}
@@ -67,3 +69,18 @@ def test_real_traffic_raises_no_alarm(shared_data, name):
 
 def test_haneda_alarms_30_s_before_the_collision(shared_data):
     assert real_traffic.haneda_warnings(shared_data)[1] >= 30
+
+
+@pytest.mark.parametrize("knots", [10, 20, 30])
+@pytest.mark.parametrize("phase", [0, 4, 8])
+def test_an_intruder_that_never_slows_alarms_10_s_ahead_on_sparse_reports(files, knots, phase):
+    site, arrival, other = files
+    pace = knots * 0.5144 / 111229
+    rows = (
+        f'{1_700_000_000 + t},,CROSS,"{50 + (105 - t) * pace:.6f},8.00488",0,{knots},180\n'
+        for t in range(phase, 111, 10)
+    )
+    other.write_text(HEADER + "".join(rows))
+    site = load_site(site)
+    plots = read_recordings([arrival, other], site.reference).plots
+    assert real_traffic.first_alarm(site, plots) <= 1_700_000_000 + 105 - 10
