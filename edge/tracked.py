@@ -33,6 +33,7 @@ class TrackedObject:
     motion: Motion = "stopped"
     direction: Direction | None = None
     sure_for: float = 0.0
+    resting_outline: NDArray[np.float64] | None = None
     stirred: float = -math.inf  # when its box and its pixels last moved together
     evidence: Evidence | None = None  # None while the detector finds it
     doubted_since: float | None = None

@@ -102,7 +102,10 @@ class Zone:
         tracked.seen, tracked.kind, tracked.score = t, kind, float(found.scores[row])
         tracked.box, tracked.outline, tracked.look = box, outline, look
         tracked.evidence = tracked.doubted_since = None
-        if track["moving"] and not self._stillness.is_unmoved(outline, thumbnail):
+        # A mask can spread onto a neighbour that moves, so one at rest is judged as it came to rest.
+        if tracked.motion == "moving" or tracked.resting_outline is None:
+            tracked.resting_outline = outline
+        if track["moving"] and not self._stillness.is_unmoved(tracked.resting_outline, thumbnail):
             tracked.stirred = t
         tracked.motion = "moving" if track["moving"] and t - tracked.stirred < 1 else "stopped"
         tracked.confirmed = bool(track["confirmed"]) and self._is_object(tracked, elapsed)
