@@ -1,6 +1,7 @@
 """The camera box on 1080p H.264, on one core: frames a second, latency and memory. Needs ffmpeg."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
@@ -99,6 +100,7 @@ def latency(seed, folder, detector):
 def main():
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     cv2.setNumThreads(1)
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as name:
         folder, (world, over) = Path(name), crossing(0)
         ticks = range(over - 10 * RATE, over + 20 * RATE)

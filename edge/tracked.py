@@ -12,6 +12,8 @@ from airfield.timing import Debounce
 from edge.presence import Evidence, Look
 
 LEAVE_TIME = 0.4
+# About the time to the next look. Nothing that is moving can stop within it.
+LOOK_AHEAD = 0.1
 # Of the object's size: a mask's edge wobbles by less than this.
 LEAVE_MARGIN = 0.02
 PROOF_TIME = 2.0
@@ -56,9 +58,16 @@ class TrackedObject:
         x0, y0, x1, y1 = self.box.tolist()
         return float((x1 - x0) * (y1 - y0))
 
-    def place(self, zone: shapely.Geometry, step: NDArray[np.float32], t: float) -> None:
+    def place(
+        self,
+        zone: shapely.Geometry,
+        step: NDArray[np.float32],
+        velocity: NDArray[np.float32],
+        t: float,
+    ) -> None:
         """Decide from its outline and its last step whether it is in the zone, and its way."""
-        gap = float(shapely.distance(zone, shapely.Polygon(self.outline)))
+        lead = velocity * LOOK_AHEAD * (self.motion == "moving" and not self.in_zone)
+        gap = float(shapely.distance(zone, shapely.Polygon(self.outline + lead)))
         self._in_zone.update(gap <= (LEAVE_MARGIN * self.area**0.5 if self.in_zone else 0), t)
         towards = (
             shapely.get_coordinates(shapely.centroid(zone))[0] - (self.box[:2] + self.box[2:]) / 2

@@ -102,14 +102,16 @@ class Zone:
         tracked.seen, tracked.kind, tracked.score = t, kind, float(found.scores[row])
         tracked.box, tracked.outline, tracked.look = box, outline, look
         tracked.evidence = tracked.doubted_since = None
-        # A mask can spread onto a neighbour that moves, so one at rest is judged as it came to rest.
+        # A mask can spread onto a neighbour that moves, so one at rest is judged as it was.
         if tracked.motion == "moving" or tracked.resting_outline is None:
             tracked.resting_outline = outline
         if track["moving"] and not self._stillness.is_unmoved(tracked.resting_outline, thumbnail):
             tracked.stirred = t
         tracked.motion = "moving" if track["moving"] and t - tracked.stirred < 1 else "stopped"
         tracked.confirmed = bool(track["confirmed"]) and self._is_object(tracked, elapsed)
-        tracked.place(self.polygon, track["step"], t)
+        tracked.place(
+            self.polygon, track["step"], (track["velocity"][:2] + track["velocity"][2:]) / 2, t
+        )
         return tracked
 
     def _is_object(self, tracked: TrackedObject, elapsed: float) -> bool:
