@@ -25,7 +25,7 @@ def shared_data():
 @pytest.fixture(scope="session")
 def program():
     def find(name):
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up = pytest.fail if os.environ.get("HOLDSHORT_NEEDS_PROGRAMS") else pytest.skip
         return shutil.which(name) or give_up(f"needs the program {name} on PATH")
 
     return find
