@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from airfield.errors import InputError
+from airfield.errors import EquipmentError, InputError
 from edge.cameras.capture import Frame
 from edge.lines import STARTING, Occupant, Outlook
 from edge.thumbnail import Thumbnail
@@ -60,13 +60,18 @@ class Watcher:
         if problem:
             return self.lose_sight(problem) if frame.t - self._believed_at > BLIND_AFTER else None
         self.shift, self._believed_at = self._view.shift, frame.t
-        found = self._detector.detect(frame.picture, SUSTAINING_SCORE).moved(-self.shift)
+        try:
+            found = self._detector.detect(frame.picture, SUSTAINING_SCORE).moved(-self.shift)
+        except EquipmentError as error:
+            return self.lose_sight(str(error))
         boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
         self.zone.update(found, thumbnail.shifted(-self.shift), frame.t)
         self.objects = self.zone.distinct()
         if any(np.abs(o.box - boxes[o.id]).max() > 1 for o in self.objects if o.id in boxes):
             self._freeze.note_life(frame.t)
         occupants = [tracked for tracked in self.objects if tracked.in_zone]
+        if self.zone.is_full and not occupants:
+            return self.lose_sight("there are too many objects to follow")
         if self._sighted_since is None:
             self._sighted_since = frame.t
         is_settled = frame.t - self._sighted_since >= self._settle and not self.zone.is_undecided

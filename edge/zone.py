@@ -31,6 +31,7 @@ class Zone:
         self._tracker = BoxTracker(*size, DEFAULT_MIN_SCORE, MOST_SIGHTINGS)
         self._background = Background(first)
         self._stillness = Stillness()
+        self.is_full = False  # a newcomer would get no track
         self._t: float | None = None
 
     def update(self, found: Detections, thumbnail: Thumbnail, t: float) -> None:
@@ -44,6 +45,7 @@ class Zone:
         self.objects = {
             int(track["id"]): self._follow(track, found, thumbnail, t, elapsed) for track in tracks
         }
+        self.is_full = len(tracks) == MOST_SIGHTINGS
         visible = [tracked for tracked in self.objects.values() if tracked.evidence is None]
         for track, tracked in zip(tracks, list(self.objects.values()), strict=True):
             track["held"] = tracked.in_zone

@@ -29,7 +29,7 @@ from firmware_io.tower.orders import Order, Silence, parse_order
 log = logging.getLogger(__name__)
 
 REPORT_EVERY = 0.1
-# Long enough to hear a heartbeat, so that a start with all well shows no faults.
+# Long enough to hear a heartbeat, so that a start with all well sounds no caution.
 START_UP_TIME = 1.5
 
 
@@ -67,12 +67,13 @@ class Hub:
         notices: list[Notice] = [*self._orders.update(central.used if central else (), now)]
         troubles, switched = self._read_boxes(now), self._panel.switched_on()
         is_starting = now - self._began < START_UP_TIME
-        troubles = {} if is_starting else troubles
-        own = [] if is_starting else self._faults(troubles, now, utc)
+        # Low lines from a box that has not been heard must never pass for clear, even briefly.
+        own = [fault("box_fault", camera, cause, utc) for camera, cause in troubles.items()]
+        own += [] if is_starting else self._link_faults(now, utc)
         for circuit in self._circuits:
             landing = self._orders.landing(circuit.name) + [SWITCH] * (circuit.name in switched)
             lines = circuit.update(landing, self._levels, now)
-            own += circuit.alerts(lines, troubles, utc)
+            own += circuit.alerts(lines, {} if is_starting else troubles, utc)
             if lines != self.lines.get(circuit.name):
                 self.lines[circuit.name] = lines
                 notices.append(lines)
@@ -119,8 +120,8 @@ class Hub:
                 troubles[camera] = trouble
         return troubles
 
-    def _faults(self, troubles: dict[str, str], now: float, utc: float) -> list[Alert]:
-        faults = [fault("box_fault", camera, cause, utc) for camera, cause in troubles.items()]
+    def _link_faults(self, now: float, utc: float) -> list[Alert]:
+        faults = []
         if self._tower and (cause := self._tower.problem(now)):
             faults.append(fault("serial_fault", "tower", cause, utc))
         if self._central.newest("central") and not self._central.current("central", now):

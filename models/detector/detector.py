@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from airfield.errors import InputError
+from airfield.errors import EquipmentError, InputError
 from airfield.providers import Provider
 from models.detector.fitting import fitted
 from models.detector.shapes import (
@@ -79,6 +79,8 @@ class Detector:
         """Find the objects in a BGR picture of any size."""
         canvas, scale = fitted(picture)
         table, boxes, class_scores = self._box_stage.run(None, {"picture": canvas[None]})
+        if not (np.isfinite(boxes).all() and np.isfinite(class_scores).all()):
+            raise EquipmentError("the detector's output is not a number")
         boxes = boxes.clip(0, np.array(picture.shape[1::-1] * 2) * scale)
         classes, scores = class_scores.argmax(1), class_scores.max(1).astype(np.float64)
         sizes = boxes[:, 2:] - boxes[:, :2]

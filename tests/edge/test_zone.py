@@ -11,7 +11,7 @@ from edge.cameras.capture import Frame
 from edge.ground import sightings, zone_corners
 from edge.lines import Occupant, Outlook, ZoneStatus
 from edge.watcher import Watcher
-from models.detector.detector import Detections
+from models.detector.detector import Detections, Detector
 from tests.support import lens_on, rendered_world
 
 TICK = 0.25
@@ -207,3 +207,17 @@ def test_a_box_that_starts_with_its_lens_covered_recovers(detector):
         == "unknown"
     )
     assert watch.run(3)[-1] == ONE
+
+
+def test_a_network_that_gives_nan_is_unknown(empty):
+    empty.detector = Detector()
+    stage = empty.detector._box_stage
+    real_run = stage.run
+    stage.run = lambda *arguments: [output * np.nan for output in real_run(*arguments)]
+    assert empty.run(1) == [("unknown", 0, 0)] and "not a number" in empty.status.reason
+
+
+def test_a_full_tracker_is_unknown(detector, monkeypatch):
+    monkeypatch.setattr("edge.zone.MOST_SIGHTINGS", 1)
+    watch = Watch(detector, {"id": "A", "type": "airliner", "start": [500, 99], "facing": 90})
+    assert watch.run(1) == [("unknown", 0, 0)] and "too many" in watch.status.reason

@@ -139,3 +139,10 @@ def test_the_central_nodes_alarms_and_lights_go_out_with_it(bench):
     assert bench.is_on(HORN) and bench.is_on(LIGHT)
     assert set(bench.run(1.5)) == {("central_fault", "information"), ("spacing", "end")}
     assert not bench.is_on(LIGHT)
+
+
+def test_a_box_is_a_fault_from_the_circuits_first_pass_until_it_is_heard(bench):
+    site = small_site()
+    bench.hub = Hub(site, bench, Panel(site, PinBank(site.circuit)))
+    assert bench.run(0.05, A=None) == [("box_fault", "information")]
+    assert bench.run(0.05) == [("box_fault", "end")]
