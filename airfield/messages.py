@@ -15,8 +15,9 @@ MOST_OUTLINE_POINTS = 32
 # The mover named in a landing clearance that comes from a switch.
 SWITCH = "SWITCH"
 
-ObjectClass = Literal["aircraft", "vehicle", "person"]
-OBJECT_CLASSES: tuple[ObjectClass, ...] = get_args(ObjectClass)
+KnownClass = Literal["aircraft", "vehicle", "person"]
+OBJECT_CLASSES: tuple[KnownClass, ...] = get_args(KnownClass)
+ObjectClass = Literal[KnownClass, "unknown"]
 ZoneState = Literal["clear", "occupied", "unknown"]
 Motion = Literal["moving", "stopped"]
 Direction = Literal["entering", "leaving"]
@@ -63,6 +64,7 @@ class Sighting(Record):
     direction: Direction | None = None
     unseen_for: float = Field(default=0, ge=0)
     position: Point | None = None
+    covariance: tuple[float, float, float] | None = None  # of the position: xx, xy, yy
     outline: tuple[Point, ...] = Field(default=(), max_length=MOST_OUTLINE_POINTS)
 
 
@@ -78,6 +80,39 @@ class BoxReport(Message):
     sighted: float = 0  # the uptime of the picture that the sightings come from
     provider: Text = ""
     pins: Literal["wired", "emulated"] = "emulated"
+
+
+class Figure(Record):
+    """One object in a preview, in the camera's own pixels."""
+
+    track: int
+    kind: ObjectClass
+    in_zone: bool
+    outline: tuple[Point, ...] = Field(max_length=MOST_OUTLINE_POINTS)
+
+
+class Preview(Message):
+    """A camera's picture, shrunk and bare. `size` is the camera's own width and height."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    camera: Identifier
+    jpeg: bytes = Field(repr=False)
+    size: tuple[int, int]
+    zone: tuple[Point, ...] = Field(default=(), max_length=1024)
+    figures: tuple[Figure, ...] = Field(default=(), max_length=MOST_SIGHTINGS)
+
+
+class BoxEvent(Record):
+    """A change of a box's zone, kept on its disk until the central node has recorded it."""
+
+    camera: Identifier
+    id: Text  # never repeated, so a second delivery can be told from a second event
+    time: float = Field(ge=0, lt=1e11)
+    state: ZoneState
+    reason: Text = ""
+    line: bool
+    second: bool
 
 
 class Clearance(Record):

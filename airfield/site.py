@@ -6,10 +6,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator, model_validator
 
+from airfield.display_settings import Display
 from airfield.documents import Place, PlacedError, Section, read_yaml
 from airfield.equipment import AnyCase, Camera, Circuit, Light, Link, SitePath, refuse_shared_pins
 from airfield.feed_settings import Feed
+from airfield.interface_settings import Interfaces
 from airfield.layout import HoldLine, Reference, Runway, Taxiway
+from airfield.recording_settings import Recording
 
 SITE_FORMAT = 1
 MOST_CAMERAS = 256
@@ -42,6 +45,9 @@ class Site(Section):
     require_clearances: Annotated[Literal["auto", "always", "never"], AnyCase] = "auto"
     circuit: Circuit = Circuit()
     link: Link = Link()
+    display: Display = Display()
+    recording: Recording = Recording()
+    interfaces: Interfaces = Interfaces()
 
     @field_validator("format")
     @classmethod

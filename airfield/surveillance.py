@@ -30,7 +30,7 @@ class Category(IntEnum):
     FIXED = 5  # a test transponder or an obstacle
 
 
-CATEGORIES = {"aircraft": Category.AIRCRAFT, "vehicle": Category.VEHICLE, "person": Category.PERSON}
+CATEGORIES = {category.name.lower(): category for category in Category}
 UNKNOWN = -1
 # Addresses from here up are ours, for flights whose real one is not given.
 STAND_IN_ADDRESS = 1 << 24

@@ -16,7 +16,12 @@ from edge.watcher import Watcher
 from models.detector.detector import Detections
 
 Picture = NDArray[np.uint8]
-CLASS_COLOURS = {"aircraft": (255, 170, 0), "vehicle": (0, 170, 255), "person": (255, 80, 255)}
+CLASS_COLOURS = {
+    "aircraft": (255, 170, 0),
+    "vehicle": (0, 170, 255),
+    "person": (255, 80, 255),
+    "unknown": (255, 255, 255),
+}
 STATE_COLOURS = {"clear": (80, 200, 80), "occupied": (60, 60, 255), "unknown": (0, 220, 255)}
 VIDEO_CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 

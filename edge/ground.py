@@ -1,5 +1,7 @@
 """Puts a camera's zone into its picture, and its objects onto the ground."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -9,13 +11,13 @@ from airfield.messages import MOST_OUTLINE_POINTS, Sighting
 from calibration.camera import PinholeCamera
 from edge.cameras.capture import Frame
 from edge.tracked import TrackedObject
-from edge.watcher import Watcher
+from edge.watcher import Finder, Watcher
 
 # Where one row of pixels spans more metres than this, a position would only mislead.
 COARSEST_ROW = 10.0
 BASE_COLUMNS = MOST_OUTLINE_POINTS // 2
 # No part of an object stands farther than this behind its nearest point, in metres.
-DEEPEST = {"aircraft": 25.0, "vehicle": 6.0, "person": 0.5}
+DEEPEST = {"aircraft": 25.0, "vehicle": 6.0, "person": 0.5, "unknown": 6.0}
 
 
 def zone_corners(camera: Camera, width: int, height: int) -> NDArray[np.float64]:
@@ -24,6 +26,11 @@ def zone_corners(camera: Camera, width: int, height: int) -> NDArray[np.float64]
         return PinholeCamera(camera.pose, width, height).project_area(camera.ground_zone)
     stretch = np.divide((width, height), camera.picture_size or (width, height))
     return np.asarray(np.array(camera.zone) * stretch)
+
+
+def camera_watcher(detector: Finder, camera: Camera, settle: float = 0.0) -> Watcher:
+    """A watcher for one of the site's cameras."""
+    return Watcher(detector, partial(zone_corners, camera), settle)
 
 
 def _base(outline: NDArray[np.float64]) -> NDArray[np.float64]:

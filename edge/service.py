@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Generator
 from contextlib import ExitStack
-from functools import partial
 
 from gpiozero import Factory
 
@@ -13,9 +12,8 @@ from airfield.messages import BoxReport
 from airfield.site import Site
 from edge.box import Box
 from edge.cameras.live import LiveCamera
-from edge.ground import sightings, zone_corners
+from edge.ground import camera_watcher, sightings
 from edge.lines import ZoneStatus
-from edge.watcher import Watcher
 from edge.watching import LIVE_SETTLE, watch_live
 from firmware_io.link.node import Node
 from firmware_io.pins.bank import PinBank
@@ -37,7 +35,7 @@ def run_box(
         link = stack.enter_context(Node(site, BoxReport, camera.id))
         lines = "wired" if wires else "emulated, since no gpio is configured"
         log.info("%s: provider %s; the lines are %s", camera.id, detector.provider.value, lines)
-        watcher = Watcher(detector, partial(zone_corners, camera), LIVE_SETTLE)
+        watcher = camera_watcher(detector, camera, LIVE_SETTLE)
         box = Box(camera, site.line_rule, link, wires, detector.provider.value)
         try:
             for now, frame in watch_live(watcher, stack.enter_context(source)):

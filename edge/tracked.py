@@ -1,6 +1,7 @@
 """What the box knows about one tracked object, beyond its box."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -17,6 +18,9 @@ LOOK_AHEAD = 0.1
 # Of the object's size: a mask's edge wobbles by less than this.
 LEAVE_MARGIN = 0.02
 PROOF_TIME = 2.0
+
+# Whether an object, moved by some pixels, is over the zone on the ground. None if it cannot say.
+GroundTest = Callable[["TrackedObject", NDArray[np.floating]], bool | None]
 
 
 @dataclass
@@ -61,14 +65,18 @@ class TrackedObject:
     def place(
         self,
         zone: shapely.Geometry,
+        ground: GroundTest | None,
         step: NDArray[np.float32],
         velocity: NDArray[np.float32],
         t: float,
     ) -> None:
         """Decide from its outline and its last step whether it is in the zone, and its way."""
         lead = velocity * LOOK_AHEAD * (self.motion == "moving" and not self.in_zone)
-        gap = float(shapely.distance(zone, shapely.Polygon(self.outline + lead)))
-        self._in_zone.update(gap <= (LEAVE_MARGIN * self.area**0.5 if self.in_zone else 0), t)
+        is_over = ground(self, lead) if ground else None
+        if is_over is None:
+            gap = float(shapely.distance(zone, shapely.Polygon(self.outline + lead)))
+            is_over = gap <= (LEAVE_MARGIN * self.area**0.5 if self.in_zone else 0)
+        self._in_zone.update(is_over, t)
         towards = (
             shapely.get_coordinates(shapely.centroid(zone))[0] - (self.box[:2] + self.box[2:]) / 2
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 import shapely
@@ -11,10 +12,10 @@ from airfield.errors import EquipmentError, InputError
 from edge.cameras.capture import Frame
 from edge.lines import STARTING, Occupant, Outlook
 from edge.thumbnail import Thumbnail
-from edge.tracked import TrackedObject
+from edge.tracked import GroundTest, TrackedObject
 from edge.view import FreezeCheck, ViewCheck
 from edge.zone import Zone
-from models.detector.detector import Detector
+from models.detector.detector import Detections
 
 DETECTION_INTERVAL = 0.075
 # Too weak to start a track, but enough to keep one.
@@ -26,21 +27,33 @@ BLIND_AFTER = 0.3
 ZoneDrawing = Callable[[int, int], NDArray[np.float64]]
 
 
+# Gives the test on the ground for a picture of this width and height.
+GroundTestMaker = Callable[[int, int], GroundTest]
+
+
+class Finder(Protocol):
+    """Finds objects in pictures."""
+
+    def detect(self, picture: NDArray[np.uint8], min_score: float, /) -> Detections:
+        """Those in a BGR picture that score at least `min_score`."""
+
+
 class Watcher:
     """One camera's judgement. It calls nothing clear until it has looked for `settle` seconds."""
 
     def __init__(
         self,
-        detector: Detector,
+        detector: Finder,
         drawing: ZoneDrawing,
         settle: float = 0.0,
+        ground: GroundTestMaker | None = None,
     ) -> None:
         self.zone: Zone | None = None
         self.objects: list[TrackedObject] = []
         self.shift = np.zeros(2)
         self.outlook = Outlook(blind_because=STARTING)
         self._detector, self._drawing = detector, drawing
-        self._settle = settle
+        self._settle, self._ground = settle, ground
         self._view: ViewCheck | None = None
         self._freeze = FreezeCheck()
         self._shape: tuple[int, ...] = ()
@@ -96,6 +109,6 @@ class Watcher:
         )
         if visible.area == 0:
             raise InputError(f"the zone lies outside the {width}x{height} picture")
-        return Zone(visible, (width, height), thumbnail), ViewCheck(
-            thumbnail, np.array(visible.bounds)
-        )
+        ground = self._ground(width, height) if self._ground else None
+        view = ViewCheck(thumbnail, np.array(visible.bounds))
+        return Zone(visible, (width, height), thumbnail, ground), view

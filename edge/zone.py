@@ -8,7 +8,7 @@ from airfield.messages import MOST_SIGHTINGS, OBJECT_CLASSES
 from edge.presence import Background, Evidence, Look
 from edge.stillness import Stillness
 from edge.thumbnail import Thumbnail
-from edge.tracked import TrackedObject
+from edge.tracked import GroundTest, TrackedObject
 from models.box_tracker.tracker import BoxTracker
 from models.detector.detector import DEFAULT_MIN_SCORE, Detections
 
@@ -25,8 +25,14 @@ SURE_SCORE, SCENERY_SCORE = 0.7, 0.85
 class Zone:
     """An object stays counted until it is seen outside, or its place is seen without it."""
 
-    def __init__(self, polygon: shapely.Geometry, size: tuple[int, int], first: Thumbnail) -> None:
-        self.polygon = polygon
+    def __init__(
+        self,
+        polygon: shapely.Geometry,
+        size: tuple[int, int],
+        first: Thumbnail,
+        ground: GroundTest | None = None,
+    ) -> None:
+        self.polygon, self._ground = polygon, ground
         self.objects: dict[int, TrackedObject] = {}
         self._tracker = BoxTracker(*size, DEFAULT_MIN_SCORE, MOST_SIGHTINGS)
         self._background = Background(first)
@@ -112,7 +118,11 @@ class Zone:
         tracked.motion = "moving" if track["moving"] and t - tracked.stirred < 1 else "stopped"
         tracked.confirmed = bool(track["confirmed"]) and self._is_object(tracked, elapsed)
         tracked.place(
-            self.polygon, track["step"], (track["velocity"][:2] + track["velocity"][2:]) / 2, t
+            self.polygon,
+            self._ground,
+            track["step"],
+            (track["velocity"][:2] + track["velocity"][2:]) / 2,
+            t,
         )
         return tracked
 

@@ -1,7 +1,5 @@
 """Cameras that draw real pixels, for the real detector, tracker and zone logic to look at."""
 
-from functools import partial
-
 import cv2
 import numpy as np
 
@@ -11,9 +9,8 @@ from airfield.messages import Sighting
 from airfield.site import Site
 from calibration.camera import PinholeCamera
 from edge.cameras.capture import Frame
-from edge.ground import sightings, zone_corners
+from edge.ground import camera_watcher, sightings
 from edge.lines import Outlook
-from edge.watcher import Watcher
 from edge.watching import LIVE_SETTLE
 from models.detector.conditions import rain
 from models.detector.detector import Detector
@@ -98,7 +95,7 @@ class VirtualCamera:
     """A lens and a watcher. The watcher is given pixels, and nothing else."""
 
     def __init__(self, lens: Lens, camera: Camera, detector: Detector) -> None:
-        self.watcher = Watcher(detector, partial(zone_corners, camera), LIVE_SETTLE)
+        self.watcher = camera_watcher(detector, camera, LIVE_SETTLE)
         self.frame: Frame | None = None
         self._lens, self._camera = lens, camera
 

@@ -1,16 +1,14 @@
 """The real detector, tracker and zone logic, on rendered pictures with faults laid over them."""
 
 import itertools
-from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 
 from edge.cameras.capture import Frame
-from edge.ground import sightings, zone_corners
+from edge.ground import camera_watcher, sightings
 from edge.lines import Occupant, Outlook, ZoneStatus
-from edge.watcher import Watcher
 from models.detector.detector import Detections, Detector
 from tests.support import lens_on, rendered_world
 
@@ -24,7 +22,7 @@ class Watch:
     def __init__(self, detector, *movers):
         self.world = rendered_world([*movers, WAITING], TICK)
         self.lens, self.camera = lens_on(self.world), self.world.site.cameras[0]
-        self.watcher = Watcher(self, partial(zone_corners, self.camera))
+        self.watcher = camera_watcher(self, self.camera)
         self.detector, self.is_deaf = detector, False
         self.status, self.tick, self.t = ZoneStatus(), 0, 0.0
 
