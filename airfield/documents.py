@@ -111,12 +111,21 @@ def _parse_yaml(source: bytes, path: Path) -> tuple[Any, dict[Place, int]]:
     return build(root, ()), lines
 
 
-def read_yaml(path: Path, model: type[Model]) -> Model:
-    """Read a YAML file. Validators find the file's folder in the context, as `folder`."""
+def yaml_source(path: Path) -> bytes:
+    """A YAML file's bytes."""
     with path.open("rb") as file:
         source = file.read(LARGEST_YAML_BYTES + 1)
     if len(source) > LARGEST_YAML_BYTES:
         raise InputError(f"{path}: larger than {LARGEST_YAML_BYTES:,} bytes")
+    return source
+
+
+def read_yaml(path: Path, model: type[Model], source: bytes | None = None) -> Model:
+    """Read a YAML file, or `source` as if it were that file.
+
+    Validators find the file's folder in the context, as `folder`.
+    """
+    source = yaml_source(path) if source is None else source
     try:
         document, lines = _parse_yaml(source, path)
         return model.model_validate(document, context={"folder": path.resolve().parent})

@@ -24,3 +24,6 @@ def runway_name(typed: str) -> str:
 
 Identifier = Annotated[str, AfterValidator(_identifier)]
 RunwayName = Annotated[str, AfterValidator(runway_name)]
+
+# Begins the mover's name in a clearance from a button, which cannot say whom it is for.
+PANEL = "PANEL."

@@ -1,6 +1,7 @@
 """Writes a file whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,7 +19,13 @@ def saving(path: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("wb") as file:
             yield file
+            if not is_stream:
+                # Else a power cut could leave the new name on an empty file.
+                file.flush()
+                os.fsync(file.fileno())
         if not is_stream:
+            if target.exists():
+                shutil.copymode(target, draft)
             draft.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot write: {error.strerror or error}") from None
