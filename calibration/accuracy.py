@@ -1,0 +1,74 @@
+"""How far off a calibration is likely to be, from the covariance of its fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from airfield.pose import Pose
+from calibration.adjustment import CAMERA_TERMS, Estimate, Floats, projection
+from calibration.camera import PinholeCamera
+
+GRID = 16
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The error to expect on the ground, in metres: over an area, and at its worst place."""
+
+    rms: float
+    worst: float
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A fitted camera. `covered` is the ground (n, 2) that it was fitted to."""
+
+    estimate: Estimate
+    covariance: Floats
+    size: tuple[int, int]
+    covered: Floats
+
+    def _samples(self, zone: ArrayLike | None) -> Floats:
+        """Points spread over what can be seen of the zone, or else of the ground covered."""
+        if zone is None:
+            area = shapely.convex_hull(shapely.multipoints(self.covered))
+        else:
+            area = shapely.Polygon(np.asarray(zone))
+        west, south, east, north = area.bounds
+        grid = np.mgrid[west : east : GRID * 1j, south : north : GRID * 1j].reshape(2, -1).T  # type: ignore[misc]
+        points = np.vstack([grid[shapely.contains_xy(area, grid)], shapely.get_coordinates(area)])
+        points = np.column_stack([points, np.zeros(len(points))])
+        if zone is None:
+            return points
+        pixels = PinholeCamera(self.estimate.pose(self.size), *self.size).project(points)
+        return np.asarray(points[((pixels >= 0) & (pixels <= self.size)).all(1)])
+
+    def _ground_covariances(self, points: Floats) -> Floats:
+        slopes = projection(self.estimate, points)[1]
+        on_ground = np.linalg.solve(slopes[..., :2], slopes)
+        camera = self.covariance[:CAMERA_TERMS, :CAMERA_TERMS]
+        return np.asarray(on_ground @ camera @ on_ground.swapaxes(1, 2))
+
+    def accuracy(self, zone: ArrayLike | None = None) -> Accuracy | None:
+        """Across a zone in metres, or the ground covered. None if none of the zone is in view."""
+        if not len(points := self._samples(zone)):
+            return None
+        variances = np.trace(self._ground_covariances(points), axis1=1, axis2=2)
+        return Accuracy(float(variances.mean() ** 0.5), float(variances.max() ** 0.5))
+
+    def pose(self) -> Pose:
+        """With the covariance summed up as a shift of the whole view, and an error of aim."""
+        pose, points = self.estimate.pose(self.size), self._samples(None)
+        covariances = self._ground_covariances(points)
+        shift = float(np.linalg.eigvalsh(covariances).min().clip(0))
+        squared = ((points - self.estimate.position) ** 2).sum(1)
+        per_radian = squared * (1 + squared / pose.height**2)
+        left = np.trace(covariances, axis1=1, axis2=2) - 2 * shift
+        aim = float(np.degrees(np.sqrt(max(left.sum(), 0) / per_radian.sum())))
+        errors = {
+            "aim_error": min(round(aim, 4), 30),
+            "position_error": min(round(shift**0.5, 3), 1000),
+        }
+        return pose.model_copy(update=errors)

@@ -1,0 +1,165 @@
+"""A camera's pose and lens from marks: points on the ground, clicked in its picture."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from airfield.errors import InputError
+from airfield.geometry import FARTHEST
+from airfield.pose import Optics, Pose
+from calibration.accuracy import Accuracy, Solution
+from calibration.adjustment import Estimate, Floats, Observations, Prior, adjust, centred, whitening
+from calibration.camera import PinholeCamera
+from calibration.first_guess import first_guess
+
+FEWEST_MARKS, FEWEST_WITH_LENS, MOST_MARKS = 6, 4, 10_000
+# A usual click's error in pixels, which counts for as much as this many measured ones.
+USUAL_CLICK, USUAL_WEIGHT = 0.7, 3
+FALSE_BLAME = 0.002  # the chance that a set of good marks has one called wrong
+# Metres of survey error for each pixel of click error: from a surveyor's to an aerial photograph's.
+SURVEY_RATIOS = (0.0, 0.06, 0.25, 1.0)
+ROUGHLY = 0.02  # picture widths
+WORST_CLICK = 0.005  # picture widths
+THINNEST = 0.015  # of the marks' spread
+
+Chosen = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class MarksFit:
+    """`wrong` indexes the marks left out. The misses are each mark's, and NaN off the ground."""
+
+    pose: Pose
+    wrong: tuple[int, ...]
+    pixel_misses: Floats
+    ground_misses: Floats
+    pixel_rms: float
+    solution: Solution
+
+    def accuracy(self, zone: ArrayLike | None = None) -> Accuracy | None:
+        """Across a zone in metres, or among the marks. None if none of the zone is in view."""
+        return self.solution.accuracy(zone)
+
+
+def is_in_line(points: Floats, thinnest: float = THINNEST) -> bool:
+    """Whether points (n, 2), or all but one of them, lie along one line."""
+    offsets, count = points - points.mean(0), len(points)
+    without = offsets.T @ offsets - offsets[:, :, None] * offsets[:, None] * count / (count - 1)
+    across, along = np.linalg.eigvalsh(without).T
+    return bool((across <= thinnest**2 * along).any())
+
+
+def _check_spread(pixels: Floats, ground: Floats, fewest: int, which: str) -> None:
+    if (count := len(set(map(tuple, ground.tolist())))) < fewest:
+        raise InputError(f"too few {which} to fix the camera: {count}, and it takes {fewest}")
+    if is_in_line(ground) or is_in_line(pixels, THINNEST / 5):
+        raise InputError(f"the {which} are in a line, or all but one are; add some to either side")
+
+
+def solve_pose(
+    pixels: ArrayLike, ground: ArrayLike, size: tuple[int, int], lens: Optics | None = None
+) -> MarksFit:
+    """Fit pixels (n, 2) to ground points (n, 2) in metres. Raises InputError if they fix no camera."""
+    pixels, ground = (np.asarray(each, float).reshape(-1, 2) for each in (pixels, ground))
+    if len(pixels) > MOST_MARKS:
+        raise InputError(f"over {MOST_MARKS:,} marks")
+    if not (np.abs(ground) <= FARTHEST).all():
+        raise InputError("x and y must be metres from the site's reference point, within 1,000 km")
+    if lens and (problem := lens.shape_problem(*size)):
+        raise InputError(problem)
+    fewest = FEWEST_WITH_LENS if lens else FEWEST_MARKS
+    _check_spread(pixels, ground, fewest, "marks")
+    shown = centred(pixels, size)
+    if not (np.abs(shown) < 2).all():
+        raise InputError(f"some marks lie far outside the {size[0]}x{size[1]} picture")
+    marks, prior = Observations(np.column_stack([ground, 0 * ground[:, 0]]), shown), Prior.of(lens)
+    guess, kept = first_guess(ground, shown, ROUGHLY, np.exp(prior.mean[0]) if lens else None)
+    guess = replace(guess, optics=prior.mean) if lens else guess
+    estimate, covariance, kept, click = _fit(guess, marks, kept, prior, size[0])
+    if click > WORST_CLICK or kept.mean() < 0.6:
+        raise InputError("the marks disagree: check the picture's size, and each row's point")
+    wrong = tuple(np.flatnonzero(~kept).tolist())
+    if wrong:
+        _check_spread(pixels[kept], ground[kept], fewest, "marks that agree")
+    solution = Solution(estimate, covariance, size, ground[kept])
+    camera = PinholeCamera(solution.pose(), *size)
+    in_pixels = np.hypot(*(camera.project(marks.points) - pixels).T)
+    in_metres = np.hypot(*(camera.locate(pixels) - ground).T)
+    rms = float(np.mean(in_pixels[kept] ** 2) ** 0.5)
+    if not np.isfinite(rms):
+        raise InputError("no camera above the ground sees these points so")
+    return MarksFit(camera.pose, wrong, in_pixels, in_metres, rms, solution)
+
+
+def _fit(
+    estimate: Estimate, marks: Observations, kept: Chosen, prior: Prior, width: int
+) -> tuple[Estimate, Floats, Chosen, float]:
+    """Adjust, weigh and sort the marks until nothing changes. Also gives the clicks' error."""
+    usual = USUAL_CLICK / width
+    click, ratio = usual, 0.0
+    misses, slopes = marks.misses(estimate)
+    for rounds_left in reversed(range(20)):
+        weights = whitening(slopes, click, ratio * click * width)
+        estimate, covariance, _ = adjust(estimate, marks, weights * kept[:, None, None], prior)
+        misses, slopes = marks.misses(estimate)
+        agree, scale = _agreeing(
+            weights @ misses[..., None], weights @ slopes, covariance, kept, usual / click
+        )
+        if not rounds_left or agree.sum() < FEWEST_WITH_LENS:
+            break
+        if (agree == kept).all():
+            # Only now, or a wrong click near the camera would pass for a poor survey.
+            likeliest = _survey_ratio(misses[kept], slopes[kept], prior, estimate, click, width)
+            if likeliest == ratio and 0.6 < scale < 1.3:
+                break
+            click, ratio = click * scale if likeliest == ratio else usual, likeliest
+        kept = agree
+    return estimate, covariance * scale**2, kept, click * scale
+
+
+def _agreeing(
+    misses: Floats, slopes: Floats, covariance: Floats, kept: Chosen, usual: float
+) -> tuple[Chosen, float]:
+    """Test each whitened miss against the fit of the other marks. Also gives the misses' scale.
+
+    A wrong mark drags the fit towards itself, the more so the more leverage it has.
+    """
+    leverage = slopes @ covariance @ slopes.swapaxes(1, 2)
+    spread = (1 + 1e-6) * np.eye(2) + np.where(kept, -1, 1)[:, None, None] * leverage
+    surprise = (misses * np.linalg.solve(spread, misses)).sum((1, 2))
+    freedom = 2 * kept.sum() - np.trace(leverage[kept].sum(0)) + USUAL_WEIGHT
+    floor = USUAL_WEIGHT * usual**2
+    squares = (misses[kept] ** 2).sum()
+    others = np.maximum(squares - surprise * kept, 0) + floor
+    # Snedecor's F with two degrees of freedom has a closed form.
+    limits = (FALSE_BLAME / len(kept)) ** (-2 / np.maximum(freedom - 2 * kept, 1)) - 1
+    excess = surprise / np.maximum(others, 0.3 * freedom * usual**2) / limits
+    agree = excess < np.maximum(
+        1, np.where(kept, 0.9 if kept.sum() < 40 else 0.1, 0) * excess[kept].max()
+    )
+    return agree, float(np.sqrt((squares + floor) / freedom))
+
+
+def _survey_ratio(
+    misses: Floats, slopes: Floats, prior: Prior, estimate: Estimate, click: float, width: int
+) -> float:
+    """The likeliest of SURVEY_RATIOS. A poor survey shows as larger misses near the camera."""
+    spreads, turns = np.linalg.eigh(slopes[..., :2] @ slopes[..., :2].swapaxes(1, 2))
+    both = turns.swapaxes(1, 2) @ np.concatenate([slopes, misses[..., None]], 2) / click
+    both = both.reshape(misses.size, -1)
+    variances = 1 + np.square(SURVEY_RATIOS)[:, None] * width**2 * spreads.ravel()
+    sums = (both.T / variances[:, None]) @ both
+    normal, gradient, cost = prior.terms(estimate)
+    normals, gradients = (
+        sums[:, :-1, :-1] + normal + 1e-9 * np.eye(len(normal)),
+        sums[:, :-1, -1] + gradient,
+    )
+    gains = (gradients * np.linalg.solve(normals, gradients[..., None])[..., 0]).sum(1)
+    squares = (
+        np.maximum(sums[:, -1, -1] + cost - gains, 0)
+        + USUAL_WEIGHT * (USUAL_CLICK / width / click) ** 2
+    )
+    costs = (misses.size - 7 + USUAL_WEIGHT) * np.log(squares) + np.log(variances).sum(1)
+    costs += np.linalg.slogdet(normals)[1] + 5 * np.sign(SURVEY_RATIOS)
+    return SURVEY_RATIOS[int(costs.argmin())]
