@@ -33,7 +33,8 @@ class PlacedError(ValueError):
         self.place = place
 
 
-def _spelled(key: object) -> str:
+def spelled(key: object) -> str:
+    """A key as the models spell it."""
     return str(key).strip().lower().replace("-", "_").replace(" ", "_")
 
 
@@ -51,16 +52,16 @@ class Section(BaseModel):
             return typed
         seen = set()
         for key in typed:
-            if _spelled(key) in seen:
+            if spelled(key) in seen:
                 raise PlacedError((key,), "this key is given twice")
-            if _spelled(key) not in cls.model_fields:
-                close = difflib.get_close_matches(_spelled(key), cls.model_fields, 1)
+            if spelled(key) not in cls.model_fields:
+                close = difflib.get_close_matches(spelled(key), cls.model_fields, 1)
                 hint = (
                     f"did you mean {close[0]}?" if close else "use " + ", ".join(cls.model_fields)
                 )
                 raise PlacedError((key,), f"unknown key; {hint}")
-            seen.add(_spelled(key))
-        return {_spelled(key): value for key, value in typed.items() if value is not None}
+            seen.add(spelled(key))
+        return {spelled(key): value for key, value in typed.items() if value is not None}
 
 
 def dotted(place: Sequence[str | int]) -> str:
@@ -98,7 +99,7 @@ def _parse_yaml(source: bytes, path: Path) -> tuple[Any, dict[Place, int]]:
             return None if not node.style and node.value in ("", "~", "null") else node.value
         mapping = {}
         for key, value in node.value:
-            below, line = (*place, _spelled(key.value)), key.start_mark.line + 1
+            below, line = (*place, spelled(key.value)), key.start_mark.line + 1
             if below in lines:
                 raise InputError(f"{path}:{line}: {dotted(below)}: this key is given twice")
             lines[below] = line
@@ -138,7 +139,7 @@ def read_yaml(path: Path, model: type[Model], source: bytes | None = None) -> Mo
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except ValidationError as error:
         place, message = _explain(error.errors()[0])
-        place = tuple(step if isinstance(step, int) else _spelled(step) for step in place)
+        place = tuple(step if isinstance(step, int) else spelled(step) for step in place)
         while place not in lines:
             place = place[:-1]
         raise InputError(f"{path}:{lines[place]}: {message}") from None

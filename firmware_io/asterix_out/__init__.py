@@ -1,0 +1,1 @@
+"""ASTERIX out: CAT011 tracks and CAT004 alerts."""

@@ -1,0 +1,1 @@
+"""Modbus RTU, for button panels and lighting controllers."""
