@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
-from airfield.messages import Alert
+from airfield.messages import LONGEST_TEXT, Alert
 
 AlertKey = tuple[str, str | None, str]
 
 
 def fault(kind: str, subject: str, cause: str, time: float) -> Alert:
     """An alert that some equipment has failed."""
-    return Alert(time=time, kind=kind, stage="information", subject=subject, detail=cause[:200])
+    detail = cause[:LONGEST_TEXT]
+    return Alert(time=time, kind=kind, stage="information", subject=subject, detail=detail)
 
 
 class AlertBoard:

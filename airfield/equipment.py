@@ -15,12 +15,14 @@ from pydantic import (
 
 from airfield.documents import Place, PlacedError, Section, dotted
 from airfield.geometry import Point, Polygon
+from airfield.messages import CentralName
 from airfield.names import Identifier, RunwayName
 from airfield.pose import Pose
 from airfield.providers import Provider
 from airfield.sources import SourceKind, source_kind
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+SERVICES = ("central", "circuit", "standby", "router")
 
 
 def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
@@ -163,17 +165,30 @@ class Circuit(Header):
 
 
 class Link(Section):
-    """Where the central node and the circuit listen."""
+    """Where each service listens. With a `router`, all connect to that and none listens."""
 
     central: Address = "127.0.0.1:7447"
     circuit: Address = "127.0.0.1:7448"
+    standby: Address | None = None
+    router: Address | None = None
     certificates: SitePath | None = None
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """Each service that the site has, by name."""
+        return {name: address for name in SERVICES if (address := getattr(self, name))}
+
+    @property
+    def central_nodes(self) -> tuple[CentralName, ...]:
+        """Their names."""
+        return ("central", "standby") if self.standby else ("central",)
 
     @model_validator(mode="after")
     def _stays_private(self) -> "Link":
-        for key, address in (("central", self.central), ("circuit", self.circuit)):
+        listeners: dict[str, str] = {}
+        for key, address in self.addresses.items():
             if not self.certificates and address.rpartition(":")[0] not in LOOPBACK_HOSTS:
                 raise PlacedError((key,), "an address beyond loopback needs link.certificates")
-        if self.central == self.circuit:
-            raise PlacedError(("circuit",), "the central node already listens there")
+            if listeners.setdefault(address, key) != key:
+                raise PlacedError((key,), f"link.{listeners[address]} already listens there")
         return self

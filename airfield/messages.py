@@ -12,6 +12,8 @@ from airfield.names import Identifier, RunwayName
 
 MOST_SIGHTINGS = 256
 MOST_OUTLINE_POINTS = 32
+MOST_EVENTS_AT_ONCE = 100
+LONGEST_TEXT = 200
 # The mover named in a landing clearance that comes from a switch.
 SWITCH = "SWITCH"
 
@@ -23,7 +25,8 @@ Motion = Literal["moving", "stopped"]
 Direction = Literal["entering", "leaving"]
 Stage = Literal["information", "alarm", "end"]
 ClearanceKind = Literal["land", "takeoff", "lineup", "cross", "enter"]
-Text = Annotated[str, Field(max_length=200)]
+CentralName = Literal["central", "standby"]
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 
 
 class Record(BaseModel):
@@ -115,6 +118,13 @@ class BoxEvent(Record):
     second: bool
 
 
+class EventBatch(Message):
+    """A box's oldest events that no central node has yet stored, in order."""
+
+    camera: Identifier
+    events: tuple[BoxEvent, ...] = Field(min_length=1, max_length=MOST_EVENTS_AT_ONCE)
+
+
 class Clearance(Record):
     """Permission for one mover to use a runway. `runway` is as spoken: usually one end's name."""
 
@@ -182,20 +192,60 @@ class RunwayLines(Record):
     confirmed: bool
 
 
+class Request(Record):
+    """A tower order from a central node. It is void after `until`, on the circuit's clock."""
+
+    id: Text
+    words: tuple[Text, ...] = Field(min_length=1)
+    until: Moment
+
+
+class Verdict(Record):
+    """What came of an order. `source` is where it was given, such as `tower` or `central`."""
+
+    id: Text
+    source: Text
+    words: tuple[Text, ...]
+    accepted: bool
+    reason: Text = ""
+
+
+class Leader(Record):
+    """The central node that the circuit heeds. Each change of leader begins a higher term."""
+
+    node: CentralName
+    boot: Text
+    term: int = Field(ge=1)
+
+
 class CircuitReport(Message):
-    """The circuit's lines, the standing clearances, and the circuit's own standing alerts."""
+    """The circuit's lines, the standing clearances, and the circuit's own standing alerts.
+
+    `silenced` holds the keys of acknowledged alerts, and `verdicts` the last seconds' orders.
+    """
 
     runways: tuple[RunwayLines, ...]
     clearances: tuple[Clearance, ...]
     modes: Modes
     tower_is_up: bool
     alerts: tuple[Alert, ...]
+    silenced: tuple[tuple[str, str | None, str], ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
+    leader: Leader | None = None
 
 
 class CentralReport(Message):
-    """The standing alerts and leases, the lit lights, and the numbers of used clearances."""
+    """The standing alerts and leases, the lit lights, and the numbers of used clearances.
 
+    `term` is the last in which this run led. `stored` gives boxes' newest recorded events.
+    """
+
+    node: CentralName = "central"
+    term: int = Field(default=0, ge=0)
+    boxes_heard: int = 0
     alerts: tuple[Alert, ...]
     leases: tuple[Lease, ...] = ()
     lit: tuple[Identifier, ...] = ()
     used: tuple[int, ...] = ()
+    requests: tuple[Request, ...] = ()
+    stored: dict[Identifier, Text] = {}

@@ -3,6 +3,7 @@
 import math
 
 CLOCK_DRIFT = 1e-3
+SMALLEST_STEP = 0.005
 
 
 class Debounce:
@@ -38,3 +39,20 @@ class LagMeter:
         self._least_offset = min(self._least_offset + allowance, now - sent)
         self._measured_at = now
         return now - sent - self._least_offset
+
+
+class SteadyClock:
+    """UTC with the wall clock's steps taken out. `stepped` is their sum, in seconds."""
+
+    def __init__(self) -> None:
+        self.stepped = 0.0
+        self._offset: float | None = None
+
+    def read(self, now: float, utc: float) -> float:
+        """The steady time, given both clocks at one moment."""
+        if self._offset is None:
+            self._offset = utc - now
+        stepped = utc - now - self._offset
+        if abs(stepped - self.stepped) > SMALLEST_STEP:
+            self.stepped = stepped if abs(stepped) > SMALLEST_STEP else 0.0
+        return utc - self.stepped

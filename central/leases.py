@@ -28,6 +28,7 @@ class Lessor:
 
     def __init__(self, site: Site, boot: str) -> None:
         self._boot = boot
+        self._has_rival = site.link.standby is not None
         self._runways = {
             camera.id: [r.name for r in site.runways if camera in site.cameras_of(r)]
             for camera in site.cameras
@@ -43,6 +44,9 @@ class Lessor:
         now: float,
     ) -> tuple[Lease, ...]:
         """`boxes` holds those that can see, and `judged` the tracks that the rules have weighed."""
+        # Two nodes may choose different keepers, so a lease must not outlast the right to lead.
+        mandate_age = self._age(circuit, now) if circuit else LEASE_TIME
+        least_age = mandate_age if self._has_rival else 0
         ages = {
             lines.runway: self._age(circuit, now)
             for lines in (circuit.runways if circuit else ())
@@ -70,7 +74,7 @@ class Lessor:
         keepers, leases = set(), []
         for seen in sorted(occupants, key=priority):
             report, runways = boxes[seen.camera], self._runways[seen.camera]
-            left = LEASE_TIME - max(ages.get(runway, LEASE_TIME) for runway in runways)
+            left = LEASE_TIME - max(least_age, *(ages.get(name, LEASE_TIME) for name in runways))
             if left > 0 and may_lease(seen):
                 until = Moment(boot=report.boot, uptime=report.uptime + left)
                 leases.append(Lease(camera=seen.camera, track=seen.track, until=until))

@@ -3,11 +3,12 @@
 import math
 
 from airfield.equipment import Camera
-from airfield.messages import BoxReport, CentralReport, Sighting
+from airfield.messages import LONGEST_TEXT, BoxReport, Sighting
 from airfield.site import LineRule
 from edge.lines import Outlook, ZoneStatus
-from firmware_io.link.inbox import Inbox
+from firmware_io.link.leadership import Follower
 from firmware_io.link.node import Port
+from firmware_io.link.outbox import Outbox
 from firmware_io.link.stamps import Stamper
 from firmware_io.pins.wires import WireDriver
 
@@ -25,12 +26,14 @@ class Box:
         link: Port,
         wires: WireDriver | None = None,
         provider: str = "",
+        outbox: Outbox | None = None,
     ) -> None:
         self.status = ZoneStatus()
         self._camera, self._rule, self._link, self._wires = camera, rule, link, wires
-        self._provider = provider
+        self._provider, self._outbox = provider, outbox
         self._stamper = Stamper()
-        self._inbox: Inbox[CentralReport] = Inbox()
+        self._follower = Follower()
+        self._noted: tuple[object, ...] = ()
         self._sightings: tuple[Sighting, ...] = ()
         self._sighted_at = self._reported_at = -math.inf
         self._occupants = Outlook()
@@ -40,18 +43,18 @@ class Box:
     ) -> None:
         """One pass of the working loop. `sightings` is None if there is no new picture."""
         for message in self._link.receive():
-            if isinstance(message, CentralReport):
-                self._inbox.accept("central", message, now)
-        central = self._inbox.newest("central")
+            if (news := self._follower.hear(message, now)) and self._outbox:
+                self._outbox.hear(news, now)
         if not outlook.blind_because:
             self._occupants = outlook
         # Leases lapse in a blind box too, so it holds the levels that its last occupants give.
-        status = self.status.after(self._occupants, self._rule, self._leased(central, now))
+        status = self.status.after(self._occupants, self._rule, self._leased(now))
         status = status.after(outlook) if outlook.blind_because else status
         is_healthy = status.state != "unknown"
         if self._wires and (fault := self._wires.drive(status.levels, is_healthy, now)):
             status = status.after(Outlook(blind_because=fault))
         changed, self.status = status != self.status, status
+        self._note_event(now, utc)
         if sightings is not None:
             self._sightings, self._sighted_at = sightings, now
         elif not changed and now - self._reported_at < REPORT_EVERY:
@@ -59,10 +62,10 @@ class Box:
         self._reported_at = now
         self._link.send(
             BoxReport(
-                **self._stamper.next(now, utc, central),
+                **self._stamper.next(now, utc, self._follower.leader),
                 camera=self._camera.id,
                 state=status.state,
-                reason=status.reason,
+                reason=status.reason[:LONGEST_TEXT],
                 line=status.levels.line,
                 second=status.levels.second,
                 sightings=self._sightings,
@@ -72,10 +75,16 @@ class Box:
             )
         )
 
-    def _leased(self, central: CentralReport | None, now: float) -> set[int]:
+    def _note_event(self, now: float, utc: float) -> None:
+        state, reason, levels = self.status.state, self.status.reason, self.status.levels
+        if self._outbox and (state, reason, levels) != self._noted:
+            self._noted = state, reason, levels
+            self._outbox.add(state, reason, levels, now, utc)
+
+    def _leased(self, now: float) -> set[int]:
         return {
             lease.track
-            for lease in (central.leases if central else ())
+            for lease in self._follower.leases
             if lease.until.boot == self._stamper.boot
             and 0 < lease.until.uptime - now <= LONGEST_LEASE
         }

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 from gpiozero import Factory
 
@@ -14,8 +14,11 @@ from edge.box import Box
 from edge.cameras.live import LiveCamera
 from edge.ground import camera_watcher, sightings
 from edge.lines import ZoneStatus
+from edge.previews import Previewer
 from edge.watching import LIVE_SETTLE, watch_live
 from firmware_io.link.node import Node
+from firmware_io.link.outbox import Outbox
+from firmware_io.link.state import state_path
 from firmware_io.pins.bank import PinBank
 from firmware_io.pins.wires import OK_TIMEOUT, WireDriver
 from models.detector.detector import Detector
@@ -36,11 +39,16 @@ def run_box(
         lines = "wired" if wires else "emulated, since no gpio is configured"
         log.info("%s: provider %s; the lines are %s", camera.id, detector.provider.value, lines)
         watcher = camera_watcher(detector, camera, LIVE_SETTLE)
-        box = Box(camera, site.line_rule, link, wires, detector.provider.value)
+        outbox = Outbox(state_path(site, f"events-{camera.id}.sqlite"), camera.id, link.send)
+        stack.enter_context(closing(outbox))
+        previewer = stack.enter_context(closing(Previewer(camera.id, link.send)))
+        box = Box(camera, site.line_rule, link, wires, detector.provider.value, outbox)
         try:
             for now, frame in watch_live(watcher, stack.enter_context(source)):
                 seen = sightings(watcher, camera, frame) if frame else None
                 box.step(watcher.outlook, seen, now, time.time())
+                if frame:
+                    previewer.offer(watcher, frame, now, time.time())
                 yield box.status
         finally:
             if wires and box.status.levels.line:

@@ -2,8 +2,9 @@
 
 import logging
 import math
+from collections.abc import Sequence
 
-from airfield.alerts import AlertBoard, AlertKey, fault
+from airfield.alerts import AlertBoard, fault
 from airfield.messages import (
     SWITCH,
     Alert,
@@ -14,17 +15,19 @@ from airfield.messages import (
     RunwayLines,
 )
 from airfield.site import Site
+from firmware_io.circuit.memory import Memory
+from firmware_io.circuit.orderbook import OrderBook
 from firmware_io.circuit.panel import Panel
 from firmware_io.circuit.runway import RunwayCircuit
-from firmware_io.circuit.standing import StandingOrders
 from firmware_io.link.boxes import box_trouble
 from firmware_io.link.inbox import Inbox
+from firmware_io.link.leadership import Election
 from firmware_io.link.node import Port
 from firmware_io.link.stamps import Stamper
 from firmware_io.pins.wires import LOW, Levels
 from firmware_io.tower.channel import Channel, Words
-from firmware_io.tower.notices import ClearanceNotice, Notice, notice_words
-from firmware_io.tower.orders import Order, Silence, parse_order
+from firmware_io.tower.notices import Notice, notice_words
+from firmware_io.tower.orders import Order, parse_order
 
 log = logging.getLogger(__name__)
 
@@ -34,42 +37,58 @@ START_UP_TIME = 1.5
 
 
 class Hub:
-    """Needs neither the link nor the tower: each that is missing is a fault, and no more."""
+    """Needs neither the link nor the tower: each that is missing is a fault, and no more.
 
-    def __init__(self, site: Site, link: Port, panel: Panel, tower: Channel | None = None) -> None:
+    `report` is the last one sent, and `active` the outputs that are on.
+    """
+
+    def __init__(
+        self,
+        site: Site,
+        link: Port,
+        panel: Panel,
+        tower: Channel | None = None,
+        memory: Memory | None = None,
+    ) -> None:
         self.lines: dict[str, RunwayLines] = {}
         self.board = AlertBoard()
+        self.report: CircuitReport | None = None
+        self.active: set[tuple[str, str | None]] = set()
         self._link, self._panel, self._tower = link, panel, tower
         self._circuits = [RunwayCircuit(site, runway) for runway in site.runways]
         self._levels = {camera.id: LOW for camera in site.cameras}
-        self._orders = StandingOrders(site)
-        self._boxes: Inbox[BoxReport] = Inbox()
-        self._central: Inbox[CentralReport] = Inbox()
-        self._silenced: set[AlertKey] = set()
         self._stamper = Stamper()
+        self._book = OrderBook(site, self.board, self._stamper.boot, memory)
+        self._orders = self._book.standing
+        self._boxes: Inbox[BoxReport] = Inbox()
+        self._election = Election(site.link, memory.found.term if memory and memory.found else 0)
         self._began = self._reported_at = -math.inf
 
-    def obey(self, order: Order, now: float) -> None:
-        """Carry out an order from the tower. Raises RefusedError."""
-        if isinstance(order, Silence):
-            runway = order.runway and self._orders.full_name(order.runway)
-            self._silenced |= {key for key in self.board.standing if runway in (None, key[1])}
-        else:
-            self._orders.obey(order, now)
+    def obey(self, order: Order, now: float, source: str = "tower") -> None:
+        """Carry out an order. Raises RefusedError."""
+        self._book.obey(order, now, source)
 
-    def step(self, now: float, utc: float) -> list[Alert]:
-        """One pass. Returns the alerts that began, changed or ended."""
-        self._began = now if self._began == -math.inf else self._began
+    def step(self, now: float, utc: float, faults: Sequence[Alert] = ()) -> list[Alert]:
+        """One pass. Returns the alerts that began, changed or ended.
+
+        `faults` are those of other ways in which the tower gives orders.
+        """
+        if self._began == -math.inf:
+            self._began = now
+            self._book.restore(now, utc)
         self._receive(now)
         if self._tower:
             self._tower.poll(now, lambda words: self._hear(words, now))
-        central = self._central.current("central", now)
-        notices: list[Notice] = [*self._orders.update(central.used if central else (), now)]
+        central = self._election.decide(now)
+        notices = self._orders.update(central.used if central else (), now)
+        self._book.save(self._election.term, now, utc)
         troubles, switched = self._read_boxes(now), self._panel.switched_on()
         is_starting = now - self._began < START_UP_TIME
         # Low lines from a box that has not been heard must never pass for clear, even briefly.
         own = [fault("box_fault", camera, cause, utc) for camera, cause in troubles.items()]
-        own += [] if is_starting else self._link_faults(now, utc)
+        own += [*faults, *([] if is_starting else self._link_faults(now, utc))]
+        if cause := self._book.problem(now):
+            own.append(fault("circuit_fault", "clearances", cause, utc))
         for circuit in self._circuits:
             landing = self._orders.landing(circuit.name) + [SWITCH] * (circuit.name in switched)
             lines = circuit.update(landing, self._levels, now)
@@ -81,11 +100,14 @@ class Hub:
             [alert for alert in central.alerts if alert.kind != "box_fault"] if central else []
         )
         changes = self.board.update(relayed + own, utc)
-        self._silenced -= {alert.key for alert in changes}
+        self._book.silenced -= {alert.key for alert in changes}
         self._sound(central)
         self._tell_tower([*changes, *notices], now)
-        if notices or changes or now - self._reported_at >= REPORT_EVERY:
-            self._report(own, switched, now, utc)
+        has_new_leader = self.report is None or self.report.leader != self._election.leader
+        has_news = notices or changes or self._book.has_news or has_new_leader
+        if has_news or now - self._reported_at >= REPORT_EVERY:
+            tower_is_up = not (faults or (self._tower and self._tower.problem(now)))
+            self._report(own, switched, tower_is_up, now, utc)
         return changes
 
     def _hear(self, words: Words, now: float) -> None:
@@ -96,7 +118,8 @@ class Hub:
     def _receive(self, now: float) -> None:
         for message in self._link.receive():
             if isinstance(message, CentralReport):
-                self._central.accept("central", message, now)
+                if self._election.hear(message, now):
+                    self._book.take_requests(message, now)
             elif isinstance(message, BoxReport) and message.camera in self._levels:
                 self._boxes.accept(message.camera, message, now)
 
@@ -124,10 +147,8 @@ class Hub:
         faults = []
         if self._tower and (cause := self._tower.problem(now)):
             faults.append(fault("serial_fault", "tower", cause, utc))
-        if self._central.newest("central") and not self._central.current("central", now):
-            cause = "the central node is silent; the wired layer warns alone"
-            faults.append(fault("central_fault", "central", cause, utc))
-        return faults
+        silences = self._election.silences(now)
+        return faults + [fault("central_fault", node, why, utc) for node, why in silences.items()]
 
     def _sound(self, central: CentralReport | None) -> None:
         active: set[tuple[str, str | None]] = {
@@ -138,35 +159,38 @@ class Hub:
                 # An alarm on a taxiway belongs to no runway, so it sounds on all.
                 for runway in [alert.runway] if alert.runway else self.lines:
                     active.add(("lamp", runway))
-                    if key not in self._silenced:
+                    if key not in self._book.silenced:
                         active.add(("horn", runway))
-            elif alert.kind == "caution" and key not in self._silenced:
+            elif alert.kind == "caution" and key not in self._book.silenced:
                 active.add(("caution", alert.runway))
+        self.active = active
         self._panel.show(active)
 
     def _tell_tower(self, notices: list[Notice], now: float) -> None:
         if self._tower is None:
             return
         if self._tower.peer_is_new:
-            standing = [
-                ClearanceNotice(state="standing", clearance=c) for c in self._orders.clearances
-            ]
+            standing = self._orders.notices()
             notices = [*notices, *self.board.standing.values(), *self.lines.values(), *standing]
         for notice in notices:
             is_alarm = isinstance(notice, Alert) and notice.stage == "alarm"
             self._tower.send(*notice_words(notice), urgent=is_alarm)
         self._tower.flush(now)
 
-    def _report(self, own: list[Alert], switched: list[str], now: float, utc: float) -> None:
-        self._reported_at = now
+    def _report(
+        self, own: list[Alert], switched: list[str], tower_is_up: bool, now: float, utc: float
+    ) -> None:
+        self._reported_at, leader = now, self._election.leader
         by_switch = (Clearance(kind="land", runway=runway, mover=SWITCH) for runway in switched)
-        self._link.send(
-            CircuitReport(
-                **self._stamper.next(now, utc, self._central.newest("central")),
-                runways=tuple(self.lines.values()),
-                clearances=(*self._orders.clearances, *by_switch),
-                modes=self._orders.modes(now),
-                tower_is_up=not (self._tower and self._tower.problem(now)),
-                alerts=tuple(own),
-            )
+        self.report = CircuitReport(
+            **self._stamper.next(now, utc, leader and self._election.inbox.newest(leader.node)),
+            runways=tuple(self.lines.values()),
+            clearances=(*self._orders.clearances, *by_switch),
+            modes=self._orders.modes(now),
+            tower_is_up=tower_is_up,
+            alerts=tuple(own),
+            silenced=tuple(self._book.silenced),
+            verdicts=self._book.verdicts(now),
+            leader=leader,
         )
+        self._link.send(self.report)

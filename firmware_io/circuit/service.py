@@ -10,8 +10,11 @@ from gpiozero import Factory
 from airfield.messages import Alert, CircuitReport
 from airfield.site import Site
 from firmware_io.circuit.hub import Hub
+from firmware_io.circuit.memory import Memory
 from firmware_io.circuit.panel import Panel
 from firmware_io.link.node import Node
+from firmware_io.link.state import state_path
+from firmware_io.modbus.server import ModbusPorts
 from firmware_io.pins.bank import PinBank
 from firmware_io.tower.channel import Channel
 from firmware_io.tower.port import SerialPort
@@ -38,7 +41,12 @@ def run_circuit(site: Site, pins: Factory | None = None) -> Generator[list[Alert
             site.link.circuit,
             site.circuit.serial_port or "no port",
         )
-        hub = Hub(site, link, panel, tower)
+        memory = stack.enter_context(closing(Memory(state_path(site, "circuit.json"))))
+        hub = Hub(site, link, panel, tower, memory)
+        modbus = stack.enter_context(closing(ModbusPorts(site, hub)))
         while True:
-            yield hub.step(time.monotonic(), time.time())
+            now, utc = time.monotonic(), time.time()
+            changes = hub.step(now, utc, modbus.faults(now, utc))
+            modbus.serve(now)
+            yield changes
             link.arrived.wait(POLL_EVERY)

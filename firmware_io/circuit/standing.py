@@ -6,8 +6,9 @@ from collections.abc import Collection
 
 from airfield.messages import Clearance, Modes
 from airfield.site import Site
+from firmware_io.circuit.memory import Saved
 from firmware_io.tower.channel import RefusedError
-from firmware_io.tower.notices import ClearanceNotice, Fate
+from firmware_io.tower.notices import ClearanceNotice, Fate, Notice
 from firmware_io.tower.orders import Cancel, Clear, Closed, Inhibit, LowVisibility, Order
 
 MOST_CLEARANCES = 200
@@ -15,15 +16,16 @@ LIFETIMES = {"land": 600, "takeoff": 300, "lineup": 600, "cross": 300, "enter": 
 
 
 class StandingOrders:
-    """A mover holds at most one clearance on each runway."""
+    """A mover holds at most one clearance on each runway. `version` counts the changes."""
 
     def __init__(self, site: Site) -> None:
+        self.version = 0
         self._site = site
         self._clearances: dict[tuple[str, str], tuple[Clearance, float]] = {}
         self._low_visibility = False
         self._closed: dict[str, bool] = {}
         self._inhibited_until: dict[str, float] = {}
-        self._changes: list[ClearanceNotice] = []
+        self._changes: list[Notice] = []
         # A number from before a restart must not end a new clearance.
         self._numbers = itertools.count(secrets.randbits(48))
 
@@ -71,12 +73,47 @@ class StandingOrders:
             self._end(key, "cancelled")
         elif isinstance(order, LowVisibility):
             self._low_visibility = order.on
+            self._changes.append(order)
         elif isinstance(order, Closed):
             self._closed[self.full_name(order.runway)] = order.on
+            self._changes.append(Closed(runway=self.full_name(order.runway), on=order.on))
         elif isinstance(order, Inhibit):
             self._inhibited_until[self.full_name(order.runway)] = now + order.seconds
+        self.version += 1
 
-    def update(self, used: Collection[int], now: float) -> list[ClearanceNotice]:
+    def notices(self) -> list[Notice]:
+        """All that stands, for a tower that knows nothing yet."""
+        return [
+            *(ClearanceNotice(state="standing", clearance=each) for each in self.clearances),
+            *(Closed(runway=runway, on=on) for runway, on in self._closed.items()),
+            *[LowVisibility(on=True)] * self._low_visibility,
+        ]
+
+    def saved(self, term: int, now: float, utc: float) -> Saved:
+        """All that stands, for the disk."""
+        return Saved(
+            uptime=now,
+            time=utc,
+            term=term,
+            clearances=tuple(self._clearances.values()),
+            inhibits=self._inhibited_until,
+            closed=self._closed,
+            low_visibility=self._low_visibility,
+        )
+
+    def restore(self, saved: Saved, shift: float, keep_inhibits: bool) -> None:
+        """Take up what was saved, for runways that still exist. `shift` is added to its times."""
+        for clearance, expiry in saved.clearances:
+            if runway := self._site.runway(clearance.runway):
+                self._clearances[runway.name, clearance.mover] = clearance, expiry + shift
+        self._low_visibility = saved.low_visibility
+        self._closed = {name: on for name, on in saved.closed.items() if self._site.runway(name)}
+        if keep_inhibits:
+            self._inhibited_until = {
+                n: t for n, t in saved.inhibits.items() if self._site.runway(n)
+            }
+
+    def update(self, used: Collection[int], now: float) -> list[Notice]:
         """End the clearances that are used or expired. Returns every change since the last call."""
         for key, (clearance, expiry) in list(self._clearances.items()):
             if clearance.number in used or now >= expiry:
@@ -85,4 +122,5 @@ class StandingOrders:
         return changes
 
     def _end(self, key: tuple[str, str], fate: Fate) -> None:
+        self.version += 1
         self._changes.append(ClearanceNotice(state=fate, clearance=self._clearances.pop(key)[0]))

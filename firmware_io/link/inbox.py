@@ -50,7 +50,7 @@ class Inbox(Generic[Kind]):
         sender = self._senders.get(name)
         return sender.newest if sender else None
 
-    def current(self, name: str, now: float) -> Kind | None:
+    def current(self, name: str, now: float, within: float = SILENT_AFTER) -> Kind | None:
         """A sender's newest message, unless it has gone silent."""
         sender = self._senders.get(name)
-        return sender.newest if sender and now - sender.heard_at <= SILENT_AFTER else None
+        return sender.newest if sender and now - sender.heard_at <= within else None

@@ -3,8 +3,8 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from typing import Protocol
 
 import zenoh
@@ -12,16 +12,14 @@ from pydantic import ValidationError
 
 from airfield.messages import BoxReport, CentralReport, CircuitReport, Message
 from airfield.site import Site
+from firmware_io.link.errand import Errand
 from firmware_io.link.session import LARGEST_MESSAGE, open_session
+from firmware_io.link.topics import BULKY, HEARS, TOPICS, speaker
 
 log = logging.getLogger(__name__)
 
-MOST_WAITING = 2048
-TOPICS: dict[type[Message], str] = {
-    BoxReport: "holdshort/box",
-    CircuitReport: "holdshort/circuit",
-    CentralReport: "holdshort/central",
-}
+# For each sender and kind, so that one who floods displaces nobody else.
+MOST_WAITING = 8
 
 
 class Port(Protocol):
@@ -35,61 +33,88 @@ class Port(Protocol):
 
 
 class Node(ExitStack):
-    """A Zenoh session that sends one kind of message and receives the others."""
+    """`sends` is the kind of report that this participant sends, and so its role.
+
+    `arrived` is set by a report, and `rejected` counts the messages that could not be used.
+    """
 
     def __init__(self, site: Site, sends: type[Message], name: str) -> None:
         super().__init__()
         self.arrived = threading.Event()
         self.rejected = 0
-        self._incoming: deque[Message] = deque(maxlen=MOST_WAITING)
-        self._outgoing: deque[Message | None] = deque(maxlen=1)
-        self._has_outgoing = threading.Event()
+        self._name = name
+        cameras = [camera.id for camera in site.cameras]
+        names = {CentralReport: site.link.central_nodes, CircuitReport: ["circuit"]}
+        self._waiting = {
+            f"{TOPICS[kind]}/{sender}": (kind, sender, deque[bytes](maxlen=MOST_WAITING))
+            for kind in HEARS[sends]
+            for sender in names.get(kind, cameras)
+        }
+        addresses = site.link.addresses
+        centrals = [addresses[node] for node in site.link.central_nodes]
         listen, connect = {
-            BoxReport: ([], [site.link.circuit, site.link.central]),
-            CentralReport: ([site.link.central], [site.link.circuit]),
+            BoxReport: ([], [site.link.circuit, *centrals]),
+            CentralReport: ([addresses.get(name, "")], [site.link.circuit]),
             CircuitReport: ([site.link.circuit], []),
         }[sends]
-        session = self.enter_context(open_session(name, listen, connect, site.link.certificates))
-        for kind, topic in TOPICS.items():
-            if kind is not sends:
-                self.enter_context(session.declare_subscriber(f"{topic}/*", self._receiver(kind)))
-        publisher = session.declare_publisher(
-            f"{TOPICS[sends]}/{name}", congestion_control=zenoh.CongestionControl.DROP, express=True
-        )
-        sender = threading.Thread(target=self._send_until_closed, args=[publisher], daemon=True)
-        sender.start()
-        self.callback(sender.join, 1)
-        self.callback(self.send, None)
+        with ExitStack() as opened:
+            session = opened.enter_context(
+                open_session(name, listen, connect, site.link.certificates)
+            )
+            for kind in HEARS[sends]:
+                take = partial(self._take, kind not in BULKY)
+                opened.enter_context(session.declare_subscriber(f"{TOPICS[kind]}/*", take))
+            self._reports = self._bulk = self._sender(opened, session)
+            if sends is BoxReport:
+                session = opened.enter_context(
+                    open_session(name, [], centrals, site.link.certificates)
+                )
+                self._bulk = self._sender(opened, session)
+            self.push(opened.pop_all())
 
-    def send(self, message: Message | None) -> None:
-        """Publish from another thread. A message that is still waiting is replaced."""
-        self._outgoing.append(message)
-        self._has_outgoing.set()
+    def send(self, message: Message) -> None:
+        """Publish from another thread. A message of its kind that is still waiting is replaced."""
+        (self._bulk if isinstance(message, BULKY) else self._reports).give(message, type(message))
 
     def receive(self) -> list[Message]:
         """The messages that have arrived since the last call."""
         self.arrived.clear()
-        return [self._incoming.popleft() for _ in range(len(self._incoming))]
-
-    def _send_until_closed(self, publisher: zenoh.Publisher) -> None:
-        while self._has_outgoing.wait():
-            self._has_outgoing.clear()
-            if self._outgoing:
-                if (message := self._outgoing.popleft()) is None:
-                    return
-                publisher.put(message.model_dump_json())
-
-    def _receiver(self, kind: type[Message]) -> Callable[[zenoh.Sample], None]:
-        def take(sample: zenoh.Sample) -> None:
-            try:
-                message = kind.model_validate_json(sample.payload.to_bytes()[:LARGEST_MESSAGE])
-            except ValidationError as error:
-                self.rejected += 1
-                if self.rejected.bit_count() == 1:
+        messages = []
+        for key, (kind, sender, payloads) in self._waiting.items():
+            for _ in range(len(payloads)):
+                try:
+                    message = kind.model_validate_json(payloads.popleft())
+                except ValidationError as error:
                     cause = error.errors()[0]
-                    log.warning("bad message %d: %s %s", self.rejected, cause["loc"], cause["msg"])
-                return
-            self._incoming.append(message)
-            self.arrived.set()
+                    self._reject(key, f"{cause['loc']} {cause['msg']}")
+                    continue
+                # The key is what the sender's certificate vouches for.
+                if speaker(message) == sender:
+                    messages.append(message)
+                else:
+                    self._reject(key, f"it claims to be from {speaker(message)}")
+        return messages
 
-        return take
+    def _sender(self, stack: ExitStack, session: zenoh.Session) -> Errand[Message]:
+        return stack.enter_context(closing(Errand(partial(self._publish, session))))
+
+    def _publish(self, session: zenoh.Session, message: Message) -> None:
+        is_bulky = isinstance(message, BULKY)
+        session.put(
+            f"{TOPICS[type(message)]}/{self._name}",
+            message.model_dump_json(),
+            congestion_control=zenoh.CongestionControl.DROP,
+            priority=zenoh.Priority.BACKGROUND if is_bulky else zenoh.Priority.DATA,
+            express=True,
+        )
+
+    def _take(self, is_report: bool, sample: zenoh.Sample) -> None:
+        if waiting := self._waiting.get(str(sample.key_expr)):
+            waiting[2].append(sample.payload.to_bytes()[:LARGEST_MESSAGE])
+            if is_report:
+                self.arrived.set()
+
+    def _reject(self, key: str, cause: str) -> None:
+        self.rejected += 1
+        if self.rejected.bit_count() == 1:
+            log.warning("bad message %d, on %s: %.200s", self.rejected, key, cause)

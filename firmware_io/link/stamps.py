@@ -19,8 +19,8 @@ class Stamp(TypedDict):
 class Stamper:
     """One run of one sender."""
 
-    def __init__(self) -> None:
-        self.boot = secrets.token_hex(6)
+    def __init__(self, boot: str | None = None) -> None:
+        self.boot = boot or secrets.token_hex(6)
         self._sequence = 0
 
     def next(self, now: float, time: float, central: CentralReport | None = None) -> Stamp:

@@ -29,6 +29,12 @@ def typed_order(line: str) -> Order:
     raise RefusedError(f"type one of: {USAGE}")
 
 
+def _is_overruled(order: Order, mode: Closed | LowVisibility) -> bool:
+    if isinstance(order, Closed) and isinstance(mode, Closed):
+        return order.on != mode.on and order.runway in (mode.runway, *mode.runway.split("/"))
+    return isinstance(order, LowVisibility) and isinstance(mode, LowVisibility) and order != mode
+
+
 class TowerDesk:
     """Sends orders and keeps what the circuit has said. A restarted circuit is told them again."""
 
@@ -84,6 +90,13 @@ class TowerDesk:
                 self.standing.setdefault(order.subject(), order)
             else:
                 self._forget(order.words())
+        elif isinstance(notice, Closed | LowVisibility):
+            # Someone else has set it, so this desk's own last word must never be said again.
+            self.standing = {
+                key: order
+                for key, order in self.standing.items()
+                if not _is_overruled(order, notice)
+            }
         elif notice.stage == "end":
             self.alerts.pop(notice.key, None)
         else:

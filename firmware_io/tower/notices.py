@@ -4,6 +4,7 @@ from typing import Literal
 
 from airfield.messages import Alert, Clearance, Record, RunwayLines
 from firmware_io.tower.channel import RefusedError, Words
+from firmware_io.tower.orders import Closed, LowVisibility
 
 MOST_TARGETS = 12
 
@@ -17,11 +18,13 @@ class ClearanceNotice(Record):
     clearance: Clearance
 
 
-Notice = Alert | RunwayLines | ClearanceNotice
+Notice = Alert | RunwayLines | ClearanceNotice | Closed | LowVisibility
 
 
 def notice_words(notice: Notice) -> tuple[tuple[object, ...], Words]:
     """A notice's subject, and its words."""
+    if isinstance(notice, Closed | LowVisibility):
+        return notice.subject(), notice.words()
     if isinstance(notice, RunwayLines):
         levels = " ".join(f"{name}={level:d}" for name, level in notice.lines.items())
         outputs = f"{notice.output:d}", f"{notice.confirmed:d}"
@@ -46,6 +49,10 @@ def parse_notice(words: Words, time: float) -> Notice:
             case ("CLEARANCE", state, kind, runway, mover, *_):
                 clearance = {"kind": kind, "runway": runway, "mover": mover}
                 return ClearanceNotice.model_validate({"state": state, "clearance": clearance})
+            case ("CLOSED", runway, on, *_):
+                return Closed.model_validate({"runway": runway, "on": on})
+            case ("LOWVIS", on, *_):
+                return LowVisibility.model_validate({"on": on})
             case ("ALERT", stage, kind, runway, subject, targets, seconds, detail, *_):
                 return Alert.model_validate(
                     {"time": time, "stage": stage, "kind": kind, "runway": runway or None}

@@ -20,8 +20,8 @@ _PORT_ERRORS = (OSError, termios.error, ValueError)
 class SerialPort:
     """A device path, or any URL that pyserial takes. `problem` says why it is not open."""
 
-    def __init__(self, name: str, baud: int) -> None:
-        self.name, self.baud = name, baud
+    def __init__(self, name: str, baud: int, parity: str = "N") -> None:
+        self.name, self.baud, self._parity = name, baud, parity
         self.problem = ""
         self._port: serial.Serial | None = None
         self._tried_at = -math.inf
@@ -32,7 +32,12 @@ class SerialPort:
         self._tried_at = now
         try:
             self._port = serial.serial_for_url(
-                self.name, self.baud, timeout=0, write_timeout=WRITE_TIMEOUT, exclusive=True
+                self.name,
+                self.baud,
+                parity=self._parity,
+                timeout=0,
+                write_timeout=WRITE_TIMEOUT,
+                exclusive=True,
             )
         except _PORT_ERRORS as error:
             return str(error)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -14,6 +14,10 @@ from airfield.saving import check_output
 from holdshort.groups import app
 from holdshort.options import DurationOption, SiteArgument
 from holdshort.output import JsonFlag, StatusPrinter, emit_alert
+
+if TYPE_CHECKING:
+    from airfield.site import Site
+    from edge.lines import ZoneStatus
 
 Pass = TypeVar("Pass")
 
@@ -42,19 +46,22 @@ def edge(
     as_json: JsonFlag = False,
 ) -> None:
     """Run one camera's box."""
-    from airfield.site import load_site
     from edge.service import run_box
+    from firmware_io.supervision import supervised
     from models.detector.detector import Detector
 
-    site = load_site(path)
-    chosen = next((entry for entry in site.cameras if entry.id.lower() == camera.lower()), None)
-    if chosen is None:
-        known = ", ".join(entry.id for entry in site.cameras) or "none"
-        raise InputError(f"{path}: cameras: there is no camera {camera}; the site has {known}")
-    detector = Detector(chosen.model, chosen.provider)
-    pins = "wired" if chosen.gpio else "emulated"
-    printer = StatusPrinter(as_json, camera=chosen.id, provider=detector.provider.value, pins=pins)
-    for t, status in _until_stopped(run_box(site, chosen, detector), duration):
+    def start(site: "Site") -> "Generator[tuple[StatusPrinter, ZoneStatus], None, None]":
+        chosen = next((each for each in site.cameras if each.id.lower() == camera.lower()), None)
+        if chosen is None:
+            known = ", ".join(each.id for each in site.cameras) or "none"
+            raise InputError(f"{path}: cameras: there is no camera {camera}; the site has {known}")
+        detector = Detector(chosen.model, chosen.provider)
+        provider, pins = detector.provider.value, "wired" if chosen.gpio else "emulated"
+        printer = StatusPrinter(as_json, camera=chosen.id, provider=provider, pins=pins)
+        with closing(run_box(site, chosen, detector)) as statuses:
+            yield from ((printer, status) for status in statuses)
+
+    for t, (printer, status) in _until_stopped(supervised(path, start), duration):
         printer.show(t, status)
 
 
@@ -70,14 +77,14 @@ def circuit(
     from airfield.site import load_site
     from firmware_io.circuit.export import write_verilog, write_wiring
     from firmware_io.circuit.service import run_circuit
+    from firmware_io.supervision import supervised
 
-    site = load_site(path)
     for target, write in ((verilog, write_verilog), (wiring, write_wiring)):
         if target:
             check_output(target, path)
-            write(site, target)
+            write(load_site(path), target)
     if not (verilog or wiring):
-        for _, changes in _until_stopped(run_circuit(site), duration):
+        for _, changes in _until_stopped(supervised(path, run_circuit), duration):
             for alert in changes:
                 emit_alert(as_json, alert)
 
@@ -85,9 +92,9 @@ def circuit(
 @app.command()
 def central(path: SiteArgument, duration: DurationOption = None, as_json: JsonFlag = False) -> None:
     """Run the central node: tracks, safety logic, leases and lights."""
-    from airfield.site import load_site
     from central.service import run_central
+    from firmware_io.supervision import supervised
 
-    for _, changes in _until_stopped(run_central(load_site(path)), duration):
+    for _, changes in _until_stopped(supervised(path, run_central), duration):
         for alert in changes:
             emit_alert(as_json, alert)

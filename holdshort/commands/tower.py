@@ -3,7 +3,6 @@
 import logging
 import queue
 import sys
-import threading
 import time
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +11,7 @@ import typer
 
 from airfield.errors import InputError
 from holdshort.groups import app
+from holdshort.keyboard import typed_lines
 from holdshort.options import DurationOption
 from holdshort.output import JsonFlag, emit, emit_alert
 
@@ -25,6 +25,7 @@ POLL_EVERY = 0.005
 
 def _show(notice: "Notice", as_json: bool) -> None:
     from airfield.messages import Alert, RunwayLines
+    from firmware_io.tower.notices import ClearanceNotice
 
     if isinstance(notice, Alert):
         emit_alert(as_json, notice)
@@ -34,6 +35,11 @@ def _show(notice: "Notice", as_json: bool) -> None:
         high = " ".join(name for name, level in notice.lines.items() if level) or "none"
         text = f"runway {notice.runway}: lines high: {high}; output {notice.output:d}"
         emit(as_json, {"kind": "lines"} | notice.model_dump(), text)
+    elif not isinstance(notice, ClearanceNotice):
+        record = {"kind": notice.word.lower()} | notice.model_dump()
+        emit(
+            as_json, record, " ".join([*notice.words()[:-1], "on" if notice.on else "off"]).lower()
+        )
     else:
         kind, runway, mover = notice.clearance.kind, notice.clearance.runway, notice.clearance.mover
         record = {"kind": "clearance", "state": notice.state, "clearance": kind}
@@ -53,19 +59,12 @@ def tower(
     from firmware_io.tower.desk import USAGE, TowerDesk, typed_order
     from firmware_io.tower.port import SerialPort
 
-    began, typed = time.monotonic(), queue.SimpleQueue[str]()
+    began, typed = time.monotonic(), typed_lines()
     serial_port = SerialPort(port, baud)
     if problem := serial_port.open(began):
         raise InputError(f"{port}: {problem}")
     log.info("type: %s", USAGE)
 
-    def read_keyboard() -> None:
-        # Unbuffered, since a daemon thread that holds a buffer's lock aborts the exit.
-        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as keyboard:
-            for line in keyboard:
-                typed.put(line.decode(errors="replace"))
-
-    threading.Thread(target=read_keyboard, daemon=True).start()
     desk = TowerDesk(serial_port)
     with closing(serial_port), suppress(KeyboardInterrupt):
         while duration is None or time.monotonic() - began < duration:

@@ -71,8 +71,9 @@ class Bench:
         judged = {Seen(n, s.track) for n, r in boxes.items() for s in r.sightings} - {self.newcomer}
         circuit = self.inbox.current("circuit", self.now)
         leases = self.lessor.leases(boxes, circuit, judged, self.alarmed, self.now)
+        term = circuit.leader.term if circuit and circuit.leader else 0
         self.wires[1].send(
-            CentralReport(**self.stamper.next(self.now, 0), alerts=(), leases=leases)
+            CentralReport(**self.stamper.next(self.now, 0), term=term, alerts=(), leases=leases)
         )
         self.hub.step(self.now, 0)
         return sum(self.hub.lines["09/27"].lines.values())

@@ -1,0 +1,82 @@
+"""Carries tower orders from a central node to the circuit, and their verdicts back."""
+
+import itertools
+from collections import deque
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from airfield.messages import CircuitReport, Moment, Request, Verdict
+from firmware_io.tower.orders import Order
+
+MOST_PENDING = 64
+# The circuit obeys no request that is older, so an order never takes effect by surprise.
+VALID_FOR = 1.5
+GIVE_UP_AFTER = 2.0
+
+
+class _Pending(NamedTuple):
+    request: Request
+    future: "Future[Verdict]"
+    deadline: float
+
+
+class Courier:
+    """`submit` may be called from any thread, and the rest from the node's loop."""
+
+    def __init__(self, node: str, boot: str) -> None:
+        self._node, self._boot, self._numbers = node, boot, itertools.count(1)
+        self._submitted: deque[tuple[Order, Future[Verdict]]] = deque()
+        self._pending: dict[str, _Pending] = {}
+        self._known: set[str] = set()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A copy of a node must not give the original's orders.
+        return Courier, (self._node, self._boot)
+
+    @property
+    def requests(self) -> tuple[Request, ...]:
+        """Those that have no verdict yet, oldest first."""
+        return tuple(pending.request for pending in self._pending.values())
+
+    def submit(self, order: Order) -> "Future[Verdict]":
+        """Queue an order."""
+        future: Future[Verdict] = Future()
+        self._submitted.append((order, future))
+        return future
+
+    def update(self, circuit: CircuitReport | None, now: float) -> list[Verdict]:
+        """Settle what can be settled. Returns the new verdicts, on orders from any source."""
+        verdicts = []
+        if circuit:
+            verdicts = [verdict for verdict in circuit.verdicts if verdict.id not in self._known]
+            self._known = {verdict.id for verdict in circuit.verdicts}
+        for verdict in verdicts:
+            if pending := self._pending.pop(verdict.id, None):
+                pending.future.set_result(verdict)
+        for key, (request, future, deadline) in list(self._pending.items()):
+            if now > deadline:
+                del self._pending[key]
+                cause = "the circuit did not answer; check whether the order stands"
+                verdicts.append(self._refuse(key, request.words, future, cause))
+        while self._submitted:
+            order, future = self._submitted.popleft()
+            key = f"{self._boot}-{next(self._numbers)}"
+            if not future.set_running_or_notify_cancel():
+                continue
+            if circuit and len(self._pending) < MOST_PENDING:
+                until = Moment(boot=circuit.boot, uptime=circuit.uptime + VALID_FOR)
+                request = Request(id=key, words=order.words(), until=until)
+                self._pending[key] = _Pending(request, future, now + GIVE_UP_AFTER)
+            else:
+                cause = (
+                    f"{MOST_PENDING} orders already wait" if circuit else "the circuit is silent"
+                )
+                verdicts.append(self._refuse(key, order.words(), future, cause))
+        return verdicts
+
+    def _refuse(
+        self, key: str, words: tuple[str, ...], future: "Future[Verdict]", cause: str
+    ) -> Verdict:
+        verdict = Verdict(id=key, source=self._node, words=words, accepted=False, reason=cause)
+        future.set_result(verdict)
+        return verdict

@@ -1,0 +1,92 @@
+"""Small pictures for the display and the recording."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from airfield.geometry import Point
+from airfield.messages import (
+    MOST_OUTLINE_POINTS,
+    MOST_SIGHTINGS,
+    Figure,
+    Message,
+    ObjectClass,
+    Preview,
+)
+from edge.cameras.capture import Frame
+from edge.watcher import Watcher
+from firmware_io.link.errand import Errand
+from firmware_io.link.stamps import Stamp, Stamper
+
+LONGEST_SIDE = 640
+JPEG_QUALITY = 70
+MOST_ZONE_POINTS = 1024
+BUSY_EVERY, IDLE_EVERY = 0.19, 1.0
+
+
+def _thinned(points: NDArray[np.float64], most: int) -> tuple[Point, ...]:
+    kept = points[:: max(math.ceil(len(points) / most), 1)]
+    return tuple((x, y) for x, y in kept.round(1).tolist())
+
+
+def encode_preview(
+    camera: str,
+    picture: NDArray[np.uint8],
+    zone: NDArray[np.float64],
+    seen: Sequence[tuple[int, ObjectClass, bool, NDArray[np.float64]]],
+    stamp: Stamp,
+) -> Preview:
+    """`seen` gives each object's track, class, whether it is in the zone, and its outline."""
+    height, width = picture.shape[:2]
+    scale = min(LONGEST_SIDE / max(width, height), 1)
+    small = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return Preview(
+        **stamp,
+        camera=camera,
+        jpeg=cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes(),
+        size=(width, height),
+        zone=_thinned(zone, MOST_ZONE_POINTS),
+        figures=tuple(
+            Figure(track=track, kind=kind, in_zone=inside, outline=_thinned(o, MOST_OUTLINE_POINTS))
+            for track, kind, inside, o in seen[:MOST_SIGHTINGS]
+        ),
+    )
+
+
+def _sketch(camera: str, watcher: Watcher, frame: Frame, stamp: Stamp) -> Callable[[], Preview]:
+    """Note what the watcher sees now. Returns the slow remainder of the work."""
+    parts = shapely.get_parts(watcher.zone.polygon) if watcher.zone else []
+    ring = shapely.get_exterior_ring(max(parts, key=shapely.area, default=None))
+    zone = shapely.get_coordinates(ring)[:-1] + watcher.shift
+    seen = [(o.id, o.kind, o.in_zone, o.outline + watcher.shift) for o in watcher.objects]
+    return partial(encode_preview, camera, frame.picture, zone, seen, stamp)
+
+
+def make_preview(camera: str, watcher: Watcher, frame: Frame, stamp: Stamp) -> Preview:
+    """The preview of a frame that the watcher has just seen."""
+    return _sketch(camera, watcher, frame, stamp)()
+
+
+class Previewer:
+    """Sends a few previews a second while anything is in view, and one otherwise."""
+
+    def __init__(self, camera: str, send: Callable[[Message], None]) -> None:
+        self._sketch = partial(_sketch, camera)
+        self._stamper = Stamper()
+        self._sent_at = -math.inf
+        self._encoder: Errand[Callable[[], Preview]] = Errand(lambda finish: send(finish()))
+
+    def offer(self, watcher: Watcher, frame: Frame, now: float, utc: float) -> None:
+        """Take a frame that the watcher has just seen. It is encoded in another thread."""
+        if now - self._sent_at >= (BUSY_EVERY if watcher.objects else IDLE_EVERY):
+            self._sent_at = now
+            self._encoder.give(self._sketch(watcher, frame, self._stamper.next(now, utc)))
+
+    def close(self) -> None:
+        """End the thread."""
+        self._encoder.close()

@@ -1,0 +1,76 @@
+"""Which central node leads: the circuit decides, and the boxes follow."""
+
+from airfield.equipment import Link
+from airfield.messages import CentralReport, CircuitReport, Leader, Lease, Message
+from airfield.timing import Debounce
+from firmware_io.link.inbox import Inbox
+
+# Sooner than leases lapse, so that a change of leader sounds no false alarm.
+REPLACED_AFTER = 0.4
+OUTHEARD_FOR = 0.5
+
+
+class Election:
+    """The circuit's side. A leader stays until it falls silent, or the other hears more boxes."""
+
+    def __init__(self, link: Link, term: int = 0) -> None:
+        self.leader: Leader | None = None
+        self.term = term
+        self.inbox: Inbox[CentralReport] = Inbox()
+        self._nodes = link.central_nodes
+        self._outheard = Debounce(OUTHEARD_FOR, 0)
+
+    def hear(self, report: CentralReport, now: float) -> bool:
+        """Take a central node's report, if it is news."""
+        return report.node in self._nodes and self.inbox.accept(report.node, report, now)
+
+    def decide(self, now: float) -> CentralReport | None:
+        """Name a new leader if need be. Returns the leader's report, unless it is silent."""
+        lively = [r for n in self._nodes if (r := self.inbox.current(n, now, REPLACED_AFTER))]
+        if lively:
+            best = max(lively, key=lambda report: report.boxes_heard)
+            sitting = next((r for r in lively if self.leader and r.boot == self.leader.boot), None)
+            is_outheard = sitting is not None and best.boxes_heard > sitting.boxes_heard
+            if self._outheard.update(is_outheard, now) or sitting is None:
+                # The nodes remember the term, should this circuit have lost it.
+                self.term = max(self.term, *(report.term for report in lively)) + 1
+                self.leader = Leader(node=best.node, boot=best.boot, term=self.term)
+        return self.inbox.current(self.leader.node, now) if self.leader else None
+
+    def silences(self, now: float) -> dict[str, str]:
+        """What to say of each node that should be heard and is not."""
+        if len(self._nodes) == 1 and not self.term:
+            return {}  # A site may have no central node at all.
+        silent = [node for node in self._nodes if not self.inbox.current(node, now)]
+        is_alone = len(silent) == len(self._nodes)
+        outcome = "the wired layer warns alone" if is_alone else "the other leads, with no spare"
+        return {node: f"the {node} node is silent; {outcome}" for node in silent}
+
+
+class Follower:
+    """A box's side. `leader` is the newest report of the newest term."""
+
+    def __init__(self) -> None:
+        self.leader: CentralReport | None = None
+        self._term = 0
+        self._inbox: Inbox[Message] = Inbox()
+
+    def hear(self, message: Message, now: float) -> CentralReport | None:
+        """Take any message. Returns it if it is news from the leader."""
+        if isinstance(message, CircuitReport):
+            if self._inbox.accept("circuit", message, now) and message.leader:
+                self._term = message.leader.term
+        elif (
+            isinstance(message, CentralReport)
+            and self._inbox.accept(message.node, message, now)
+            and message.term >= self._term
+            and (message.term or message.node == "central")
+        ):
+            self.leader, self._term = message, message.term
+            return message
+        return None
+
+    @property
+    def leases(self) -> tuple[Lease, ...]:
+        """The leader's. Those of an older term are void at once."""
+        return self.leader.leases if self.leader and self.leader.term >= self._term else ()

@@ -1,0 +1,32 @@
+"""Who may say what on the link, and who hears it."""
+
+from airfield.messages import BoxReport, CentralReport, CircuitReport, EventBatch, Message, Preview
+
+# A sender publishes on TOPIC/NAME.
+TOPICS: dict[type[Message], str] = {
+    BoxReport: "holdshort/box",
+    Preview: "holdshort/preview",
+    EventBatch: "holdshort/events",
+    CircuitReport: "holdshort/circuit",
+    CentralReport: "holdshort/central",
+}
+# A role goes by the report that it sends.
+SAYS: dict[type[Message], tuple[type[Message], ...]] = {
+    BoxReport: (BoxReport, Preview, EventBatch),
+    CircuitReport: (CircuitReport,),
+    CentralReport: (CentralReport,),
+}
+HEARS: dict[type[Message], tuple[type[Message], ...]] = {
+    BoxReport: (CentralReport, CircuitReport),
+    CircuitReport: (BoxReport, CentralReport),
+    CentralReport: (BoxReport, CircuitReport, Preview, EventBatch),
+}
+# These have a connection of their own, on which no report can be stuck behind them.
+BULKY = (Preview, EventBatch)
+
+
+def speaker(message: Message) -> str:
+    """Who a message claims to be from."""
+    if isinstance(message, BoxReport | Preview | EventBatch):
+        return message.camera
+    return message.node if isinstance(message, CentralReport) else "circuit"

@@ -1,0 +1,49 @@
+import threading
+from contextlib import closing
+
+import cv2
+import numpy as np
+
+from airfield.messages import BoxReport, CentralReport, CircuitReport, Preview
+from edge.cameras.capture import Frame
+from edge.ground import camera_watcher
+from edge.previews import Previewer, make_preview
+from firmware_io.link.node import Node
+from firmware_io.link.stamps import Stamper
+from sandbox.demo.lockstep import free_loopback_link
+from tests.support import lens_on, rendered_world, wait_for
+
+STANDING = {
+    "id": "X",
+    "type": "airliner",
+    "start": [500, 60],
+    "route": [{"do": "wait", "seconds": 5}],
+}
+
+
+def test_a_preview_reaches_the_central_node_alone_and_holds_up_nothing(detector):
+    world = rendered_world([STANDING])
+    site = world.site.model_copy(update={"link": free_loopback_link()})
+    watcher, lens = camera_watcher(detector, site.cameras[0]), lens_on(world)
+    for tick in range(5):
+        watcher.see(frame := Frame(lens.picture(tick), tick / 10))
+    large = Frame(cv2.resize(frame.picture, (1920, 1080)), 0)
+    preview = make_preview("A", watcher, large, Stamper().next(0, 0))
+    assert cv2.imdecode(np.frombuffer(preview.jpeg, np.uint8), 1).shape == (360, 640, 3)
+    assert preview.size == (1920, 1080) and len(preview.zone) >= 4
+    assert [(figure.kind, figure.in_zone) for figure in preview.figures] == [("aircraft", True)]
+
+    with (
+        Node(site, CircuitReport, "circuit") as circuit,
+        Node(site, CentralReport, "central") as central,
+        Node(site, BoxReport, "A") as box,
+    ):
+        assert wait_for(lambda: box.send(preview) or central.receive())[0] == preview
+        assert not any(isinstance(message, Preview) for message in circuit.receive())
+
+    sent, freed = [], threading.Event()
+    with closing(Previewer("A", lambda made: freed.wait() and sent.append(made))) as previewer:
+        for tick in range(50):
+            previewer.offer(watcher, frame, tick / 10, 0)
+        freed.set()
+    assert len(sent) <= 2 and sent[-1].sequence == 25
