@@ -21,6 +21,7 @@ _DISPLACED_RETURN = 75.0
 _BRIEF_RETURN_S = 7.0  # a tail or a wing often shows for this long
 _LAG_S = 1.7  # between two sensors, at worst
 _WIDEST_ACROSS = 45.0  # less than from a centreline to a hold line
+_WIDEST_STATED = 25.0
 _SCAN_S = 0.45
 OUTSIDE = math.inf
 
@@ -71,6 +72,17 @@ def search_radius(target: Record, t: float) -> float:
 def _ellipse(target: Record, ex: float, ey: float, along: float, across: float) -> float:
     ux, uy, _ = heading(target.filter)
     return ((ex * ux + ey * uy) / along) ** 2 + ((ey * ux - ex * uy) / across) ** 2
+
+
+@kernel
+def _widened(target: Record, plot: Record, along: float, across: float) -> tuple[float, float]:
+    """A gate with room for two standard deviations of the plot's own covariance."""
+    ux, uy, _ = heading(target.filter)
+    ahead = plot.xx * ux * ux + 2.0 * plot.xy * ux * uy + plot.yy * uy * uy
+    return (
+        math.sqrt(along**2 + min(4.0 * ahead, _WIDEST_STATED**2)),
+        math.sqrt(across**2 + min(4.0 * (plot.xx + plot.yy - ahead), _WIDEST_STATED**2)),
+    )
 
 
 @kernel
@@ -129,6 +141,8 @@ def plot_cost(target: Record, channels: Records, engine: Record, plot: Record) -
             across = math.sqrt(base + 9.0 * across**2)
     elif not _moves_alike(target, plot.t, plot.vx, plot.vy, 4.0):
         return OUTSIDE
+    elif size_class(plot) | size_class(target) != _LARGE | _SMALL:
+        along, across = _widened(target, plot, along, across)
     distance = _ellipse(target, ex, ey, along, across)
     return 4.5 * distance + math.log(along * across) if distance <= 1.0 else OUTSIDE
 
@@ -147,6 +161,7 @@ def has_strayed(target: Record, channels: Records, engine: Record, plot: Record)
     expected = forecast(target.filter, engine, plot.t)
     # The class is left out: a camera's may flicker.
     along, across = _radii(target, 0, plot.sensor == CAMERA, plot.t)
+    along, across = _widened(target, plot, along, across)
     return _ellipse(target, plot.x - expected[0], plot.y - expected[1], along, across) > 1.2
 
 

@@ -27,7 +27,7 @@ from models.jit import Integers, Record, Records, array_of, entry, kernel
 from models.motion.dynamics import forecast
 from models.motion.state import ENGINE
 
-PLOT_NUMBERS, TRACK_NUMBERS = as_numbers(PLOT), as_numbers(TRACK)
+PLOT_NUMBERS, TRACK_NUMBERS = as_numbers(PLOT, "xx", "xy", "yy"), as_numbers(TRACK)
 LEDGER = np.dtype([("last_id", "i8"), ("reviewed", "f8"), ("taken", "i8"), ("refused", "i8")])
 
 _SLICE_S = 0.25  # shorter than a radar's scan, so that a slice holds each object once

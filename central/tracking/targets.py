@@ -54,13 +54,18 @@ _REMEMBERED_S, _TRANSPONDER_REMEMBERED_S = 15.0, 120.0
 _DISOWN_S = 5.0
 
 
-def as_numbers(dtype: np.dtype[np.void]) -> np.dtype[np.void]:
-    """The same layout with the callsign as one integer, which compiled code copies cheaply."""
+def as_numbers(dtype: np.dtype[np.void], *appended: str) -> np.dtype[np.void]:
+    """The same layout with the callsign as one integer, which compiled code copies cheaply.
+
+    `appended` names floats to follow it.
+    """
     fields = dict(dtype.fields or {})
+    fields |= {name: (np.dtype("f8"), dtype.itemsize + 8 * n) for n, name in enumerate(appended)}
+    size = dtype.itemsize + 8 * len(appended)
     formats = ["u8" if name == "callsign" else field[0] for name, field in fields.items()]
     offsets = [field[1] for field in fields.values()]
     return np.dtype(
-        {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": dtype.itemsize}
+        {"names": list(fields), "formats": formats, "offsets": offsets, "itemsize": size}
     )
 
 
@@ -106,6 +111,8 @@ def _channel_for(channels: Records, plot: Record) -> int:
         channels[place].first, channels[place].slack = plot.t, math.inf
     channels[place].local_track = plot.local_track
     channels[place].identified |= identified
+    stated = channels[place].stream.stated
+    stated[0], stated[1], stated[2] = plot.xx, plot.xy, plot.yy
     return place
 
 

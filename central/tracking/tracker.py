@@ -10,11 +10,12 @@ from central.tracking.targets import TARGET
 from models.fusion.channels import CHANNEL, CHANNELS, UNUSED
 from models.fusion.features import SENSORS, WIDTH, Features, write_features
 from models.fusion.fuser import open_fuser
-from models.jit import Integers, Records, array_of, entry
+from models.jit import Floats, Integers, Records, array_of, entry
 from models.motion.state import ENGINE, new_engine
 
 MOST_TARGETS = 16384
 _FIRST_SLOTS = 16
+_PLOT_WORDS = PLOT.itemsize // 8
 
 
 @entry(
@@ -76,9 +77,16 @@ class SurfaceTracker:
             for track, codes, shares in zip(ids, sources, weights, strict=True)
         }
 
-    def update(self, plots: Plots, now: float) -> Tracks:
-        """Take the plots that came since the last call; return the live tracks as of `now`."""
-        numbers = np.ascontiguousarray(plots, PLOT).view(PLOT_NUMBERS)
+    def update(self, plots: Plots, now: float, covariances: Floats | None = None) -> Tracks:
+        """Take the plots that came since the last call; return the live tracks as of `now`.
+
+        `covariances` has a row of xx, xy and yy for each of the first plots, as far as it goes.
+        """
+        words = np.zeros((len(plots), _PLOT_WORDS + 3))
+        words[:, :_PLOT_WORDS] = np.ascontiguousarray(plots, PLOT)[:, None].view(float)
+        if covariances is not None:
+            words[: len(covariances), _PLOT_WORDS:] = covariances
+        numbers = words.reshape(-1).view(PLOT_NUMBERS)
         order = numbers["t"].argsort(kind="stable")
         self.assigned = np.empty(len(plots), np.int64)
         while True:

@@ -13,7 +13,7 @@ from airfield.surveillance import UNKNOWN, Sensor
 from models.jit import Record, Records, kernel
 from models.motion.dynamics import forecast, heading
 from models.motion.imm import shift
-from models.motion.reports import USED, begin, observe, open_stream
+from models.motion.reports import USED, begin, observe, open_stream, stated_variance
 from models.motion.state import STREAM
 
 Report = tuple[float, float, float]
@@ -95,7 +95,8 @@ def trust(channel: Record, t: float) -> float:
         return 0.0
     fading = min(2.0 - 2.0 * (t - channel.last) / (3.0 + 1.5 * channel.interval), 1.0)
     settled = min(channel.stream.used / 4.0, 1.0)
-    return float(fading * settled / (_OFFSET[channel.sensor] ** 2 + channel.stream.variance))
+    offset = _OFFSET[channel.sensor] ** 2 + stated_variance(channel.stream)
+    return float(fading * settled / (offset + channel.stream.variance))
 
 
 @kernel
@@ -150,6 +151,7 @@ def _offer(track: Record, channels: Records, place: int, engine: Record, report:
         alone &= other == place or not is_live(channels[other], t)
     speed = heading(track)[2]
     unknown = 2.0 * _OFFSET[channel.sensor] ** 2 + (_LAG_S * speed) ** 2
+    unknown += stated_variance(channel.stream)
     # An offset changes as the object turns, and as its speed stretches a lag.
     drift = 0.1 + 0.002 * speed**2 + 0.5 * (track.estimate[4] ** 2 + track.estimate[5] ** 2)
     slack = min(channel.slack + drift * abs(t - channel.last), unknown)

@@ -21,6 +21,7 @@ _CREEPING = 1.5
 _NOISIEST = 100.0
 _SLOWEST_PACE_S = 20.0
 _REPEAT_LASTS_S = 4.0  # after this, the object has stopped
+_FLEETING = 0.25  # of a stated variance; the rest is an offset, which does not shake the velocity
 
 
 @kernel
@@ -31,6 +32,13 @@ def open_stream(stream: Record, sigma: float, jitter: float) -> None:
     stream.left_x = stream.left_y = stream.step_x = stream.step_y = stream.pace = 0.0
     stream.used = stream.fresh = stream.jumps = 0
     stream.variance, stream.jitter = sigma * sigma, jitter * jitter
+    stream.stated[0] = stream.stated[1] = stream.stated[2] = 0.0
+
+
+@kernel
+def stated_variance(stream: Record) -> float:
+    """Per axis, or zero if the source gives none."""
+    return float((stream.stated[0] + stream.stated[2]) / 2.0)
 
 
 @kernel
@@ -57,6 +65,7 @@ def _is_jump(track: Record, stream: Record, dt: float, ex: float, ey: float, sla
         return True
     ux, uy, speed = heading(track)
     variance = stream.variance + slack + track.position_variance + track.velocity_variance * dt * dt
+    variance += _FLEETING * stated_variance(stream)
     reach = _SMALLEST_JUMP + _HARDEST_ACCELERATION * dt * dt / 2.0 + 4.0 * math.sqrt(variance)
     reach = min(reach, _SMALLEST_JUMP + 4.0 * math.sqrt(variance) + _FASTEST * abs(dt))
     mistimed = speed * max(4.0 * math.sqrt(stream.jitter), 1.0)
@@ -182,7 +191,10 @@ def observe(
     # A wrong timestamp is an error along the track.
     across = stream.variance + slack + stream.jitter * track.velocity_variance
     timing = stream.jitter * speed**2 * (engine.lateness if ex * ux + ey * uy < 0.0 else 1.0)
-    step(track, engine, t, x, y, oriented(ux, uy, across + timing, across))
+    xx, xy, yy = oriented(ux, uy, across + timing, across)
+    stated = stream.stated
+    noise = xx + _FLEETING * stated[0], xy + _FLEETING * stated[1], yy + _FLEETING * stated[2]
+    step(track, engine, t, x, y, noise)
     if dt >= 0.0 and slack < 4.0 * stream.variance and not repeated and engine.noise_rate > 0.0:
         _learn_noise(track, stream, engine, x - track.estimate[0], y - track.estimate[1])
     stream.used, stream.jumps = stream.used + 1, 0

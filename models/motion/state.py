@@ -54,6 +54,7 @@ STREAM = np.dtype(
         ("used", "i8"),
         ("variance", "f8"),  # of its positions, per axis; learnt
         ("jitter", "f8"),  # the variance of its timestamps; learnt
+        ("stated", "f8", (3,)),  # the covariance that came with its newest report: xx, xy, yy
         ("left_x", "f8"),  # its last residual, after the correction
         ("left_y", "f8"),
         ("jumps", "i8"),  # reports rejected in a row
