@@ -9,21 +9,20 @@ import polars as pl
 from airfield.site import Site
 from airfield.surveillance import STAND_IN_ADDRESS, Sensor
 from central.replay import Scan
-from central.safety.movers import Activity
 
 
 class Tally:
     """Counts movements, and the highest stage that each alert reached."""
 
     def __init__(self) -> None:
-        self._movements: set[tuple[int, Activity]] = set()
+        self._movements: set[tuple[int, str]] = set()
         self._stages: dict[object, str] = {}
 
     def add(self, scan: Scan) -> None:
         """Take one scan."""
         for mover in scan.movers.values():
-            if mover.activity in (Activity.LANDING, Activity.ROLLING) and mover.speed > 40:
-                self._movements.add((mover.id, mover.activity))
+            if movement := mover.movement:
+                self._movements.add((mover.id, movement))
         for alert in scan.changes:
             if alert.stage != "end" and self._stages.get(alert.key) != "alarm":
                 self._stages[alert.key] = alert.stage

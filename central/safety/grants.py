@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from airfield.messages import SWITCH, Clearance
+from airfield.names import PANEL
 from central.safety.forecast import seconds_to_threshold
 from central.safety.movers import ALOFT, ARRIVING, AT_SPEED, Activity, Mover
 from central.safety.runways import Strip
@@ -50,7 +51,8 @@ def _may_adopt(grant: Grant, mover: Mover) -> bool:
             for member in grant.members.values()
             if grant.strip in mover.inside
         )
-    if mover.callsign and grant.clearance.mover != SWITCH:
+    names_nobody = grant.clearance.mover == SWITCH or grant.clearance.mover.startswith(PANEL)
+    if mover.callsign and not names_nobody:
         return False
     if kind == "land":
         is_early = (

@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any
+from typing import Any, Literal
 
 from airfield.geometry import Point
 from airfield.layout import Reference
@@ -13,6 +13,8 @@ from airfield.surveillance import TRACK, UNKNOWN, Category, Sensor
 from central.safety.runways import Course, Strip
 
 MOVING_SPEED = 1.5
+# On a runway, what is faster is a movement: for a known aircraft, and for what may be a car.
+AIRCRAFT_MOVEMENT_SPEED, MOVEMENT_SPEED = 28.0, 40.0
 # A new track's speed is not to be believed before this.
 SETTLING_TIME = 1.5
 SPEED_MEMORY = 22.0
@@ -156,6 +158,15 @@ class Mover:
         """Whether a transponder or a camera says that it is an aeroplane."""
         has_altitude = self.category == Category.UNKNOWN and not math.isnan(self.altitude)
         return self.category == Category.AIRCRAFT or has_altitude
+
+    @property
+    def movement(self) -> Literal["landing", "takeoff"] | None:
+        """What it is surely in the middle of."""
+        if self.speed <= (AIRCRAFT_MOVEMENT_SPEED if self.is_aircraft else MOVEMENT_SPEED):
+            return None
+        if self.activity is Activity.LANDING:
+            return "landing"
+        return "takeoff" if self.activity is Activity.ROLLING else None
 
     def begin(self, activity: Activity, course: Course | None, now: float) -> None:
         """Set what it is doing, and on which course."""
