@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from airfield.messages import BoxReport, CentralReport, CircuitReport, Message
 from airfield.site import Site
 from firmware_io.link.errand import Errand
-from firmware_io.link.session import LARGEST_MESSAGE, open_session
+from firmware_io.link.session import LARGEST_MESSAGE, Connection, session_settings
 from firmware_io.link.topics import BULKY, HEARS, TOPICS, speaker
 
 log = logging.getLogger(__name__)
@@ -50,26 +50,25 @@ class Node(ExitStack):
             for kind in HEARS[sends]
             for sender in names.get(kind, cameras)
         }
-        addresses = site.link.addresses
-        centrals = [addresses[node] for node in site.link.central_nodes]
+        self._hears = HEARS[sends]
+        own = site.link.addresses
+        centrals = [own[node] for node in site.link.central_nodes]
         listen, connect = {
             BoxReport: ([], [site.link.circuit, *centrals]),
-            CentralReport: ([addresses.get(name, "")], [site.link.circuit]),
+            CentralReport: ([own.get(name, "")], [site.link.circuit]),
             CircuitReport: ([site.link.circuit], []),
         }[sends]
+        mode = "peer"
+        if site.link.router:
+            mode, listen, connect, centrals = "client", [], [site.link.router], [site.link.router]
         with ExitStack() as opened:
-            session = opened.enter_context(
-                open_session(name, listen, connect, site.link.certificates)
+            connection = Connection(
+                session_settings(site, name, mode, listen, connect), self._subscribe
             )
-            for kind in HEARS[sends]:
-                take = partial(self._take, kind not in BULKY)
-                opened.enter_context(session.declare_subscriber(f"{TOPICS[kind]}/*", take))
-            self._reports = self._bulk = self._sender(opened, session)
+            self._reports = self._bulk = self._sender(opened, connection)
             if sends is BoxReport:
-                session = opened.enter_context(
-                    open_session(name, [], centrals, site.link.certificates)
-                )
-                self._bulk = self._sender(opened, session)
+                connection = Connection(session_settings(site, name, mode, [], centrals))
+                self._bulk = self._sender(opened, connection)
             self.push(opened.pop_all())
 
     def send(self, message: Message) -> None:
@@ -95,10 +94,17 @@ class Node(ExitStack):
                     self._reject(key, f"it claims to be from {speaker(message)}")
         return messages
 
-    def _sender(self, stack: ExitStack, session: zenoh.Session) -> Errand[Message]:
-        return stack.enter_context(closing(Errand(partial(self._publish, session))))
+    def _subscribe(self, session: zenoh.Session) -> None:
+        for kind in self._hears:
+            session.declare_subscriber(f"{TOPICS[kind]}/*", partial(self._take, kind not in BULKY))
 
-    def _publish(self, session: zenoh.Session, message: Message) -> None:
+    def _sender(self, stack: ExitStack, connection: Connection) -> Errand[Message]:
+        stack.callback(connection.close)
+        return stack.enter_context(closing(Errand(partial(self._publish, connection))))
+
+    def _publish(self, connection: Connection, message: Message) -> None:
+        if (session := connection.session) is None:
+            return
         is_bulky = isinstance(message, BULKY)
         session.put(
             f"{TOPICS[type(message)]}/{self._name}",

@@ -1,38 +1,48 @@
-"""Opens a Zenoh session with every unsafe default turned off."""
+"""Zenoh sessions, with every unsafe default turned off."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import zenoh
 
-from airfield.errors import EquipmentError, InputError
+from airfield.errors import EquipmentError
+from airfield.site import Site
 
 LARGEST_MESSAGE = 512 * 1024
+RETRY_EVERY = 0.25
 
 
-def _tls(folder: Path, name: str) -> dict[str, object]:
-    authority, certificate, key = folder / "ca.pem", folder / f"{name}.pem", folder / f"{name}.key"
-    for path in (authority, certificate, key):
-        if not path.is_file():
-            raise InputError(f"{path}: link.certificates needs this file")
-    return {
-        "root_ca_certificate": str(authority),
+def _security(site: Site, name: str) -> tuple[dict[str, object], dict[str, object]]:
+    """The TLS settings and the access rules."""
+    if site.link.certificates is None:
+        return {}, {}
+    # Importing cryptography would slow the start of a site that has no use for it.
+    from firmware_io.link.access import access_control
+    from firmware_io.link.credentials import load_credentials
+
+    own = load_credentials(site, name)
+    assert own
+    tls = {
+        "root_ca_certificate": str(own.authority),
         "enable_mtls": True,
-        "listen_certificate": str(certificate),
-        "listen_private_key": str(key),
-        "connect_certificate": str(certificate),
-        "connect_private_key": str(key),
+        "listen_certificate": str(own.certificate),
+        "listen_private_key": str(own.key),
+        "connect_certificate": str(own.certificate),
+        "connect_private_key": str(own.key),
     }
+    return tls, access_control(site, name, own.revoked)
 
 
-def open_session(
-    name: str, listen: Sequence[str], connect: Sequence[str], certificates: Path | None
-) -> zenoh.Session:
-    """Listen on and keep connecting to `host:port` addresses. Never waits for a peer."""
-    protocol = "tls" if certificates else "tcp"
-    settings = {
-        "mode": "peer",
+def session_settings(
+    site: Site, name: str, mode: str, listen: Sequence[str], connect: Sequence[str]
+) -> dict[str, Any]:
+    """For a Zenoh `peer`, `client` or `router` on `host:port` addresses. Raises InputError."""
+    tls, access = _security(site, name)
+    protocol = "tls" if tls else "tcp"
+    return {
+        "mode": mode,
         "scouting": {"multicast": {"enabled": False}, "gossip": {"enabled": False}, "delay": 0},
         "listen": {"endpoints": [f"{protocol}/{address}" for address in listen]},
         "connect": {
@@ -40,18 +50,69 @@ def open_session(
             "retry": {"period_init_ms": 100, "period_max_ms": 500, "period_increase_factor": 2},
         },
         "open": {"return_conditions": {"connect_scouted": False, "declares": False}},
+        "timestamping": {"enabled": False},
+        "access_control": access,
         "transport": {
             "shared_memory": {"enabled": False},
+            "unicast": {"open_timeout": 3000, "accept_timeout": 3000},
             "link": {
                 "protocols": [protocol],
                 "tx": {"lease": 2000},
                 "rx": {"max_message_size": LARGEST_MESSAGE},
-                "tls": _tls(certificates, name) if certificates else {},
+                "tls": tls,
             },
         },
     }
+
+
+def open_session(settings: dict[str, Any]) -> zenoh.Session:
+    """Raises EquipmentError if it cannot listen or, being a client, cannot reach its router."""
     try:
         return zenoh.open(zenoh.Config.from_json5(json.dumps(settings)))
     except zenoh.ZError as error:
+        addresses = ", ".join(each.partition("/")[2] for each in settings["listen"]["endpoints"])
         cause = str(error).partition(" at /")[0]
-        raise EquipmentError(f"the link cannot start on {', '.join(listen)}: {cause}") from None
+        raise EquipmentError(f"the link cannot start on {addresses}: {cause}") from None
+
+
+class Connection:
+    """A session that never makes its owner wait for a peer. `prepare` is given it once open.
+
+    A client cannot open while its router is away, so a thread keeps trying. From then on, Zenoh
+    reconnects by itself.
+    """
+
+    def __init__(
+        self, settings: dict[str, Any], prepare: Callable[[zenoh.Session], object] = id
+    ) -> None:
+        self.session: zenoh.Session | None = None
+        self._settings, self._prepare = settings, prepare
+        self._closed, self._lock = threading.Event(), threading.Lock()
+        if settings["mode"] == "client":
+            threading.Thread(target=self._keep_trying, daemon=True).start()
+        else:
+            self._open()
+
+    def close(self) -> None:
+        """End the session."""
+        with self._lock:
+            self._closed.set()
+            session, self.session = self.session, None
+        if session:
+            session.close()
+
+    def _open(self) -> None:
+        session = open_session(self._settings)
+        with self._lock:
+            if self._closed.is_set():
+                session.close()
+            else:
+                self._prepare(session)
+                self.session = session
+
+    def _keep_trying(self) -> None:
+        while not (self.session or self._closed.is_set()):
+            try:
+                self._open()
+            except EquipmentError:
+                self._closed.wait(RETRY_EVERY)

@@ -1,4 +1,4 @@
-"""`edge`, `circuit` and `central`: the three services."""
+"""`edge`, `circuit`, `central` and `router`: the services."""
 
 import signal
 import time
@@ -13,7 +13,7 @@ from airfield.errors import InputError
 from airfield.saving import check_output
 from holdshort.groups import app
 from holdshort.options import DurationOption, SiteArgument
-from holdshort.output import JsonFlag, StatusPrinter, emit_alert
+from holdshort.output import JsonFlag, StatusPrinter, emit, emit_alert
 
 if TYPE_CHECKING:
     from airfield.site import Site
@@ -98,3 +98,15 @@ def central(path: SiteArgument, duration: DurationOption = None, as_json: JsonFl
     for _, changes in _until_stopped(supervised(path, run_central), duration):
         for alert in changes:
             emit_alert(as_json, alert)
+
+
+@app.command()
+def router(path: SiteArgument, duration: DurationOption = None, as_json: JsonFlag = False) -> None:
+    """Run the Zenoh router that link.router names."""
+    from firmware_io.link.router import run_router
+    from firmware_io.supervision import supervised
+
+    shown = None
+    for _, count in _until_stopped(supervised(path, run_router), duration):
+        if count != shown:
+            emit(as_json, {"connections": (shown := count)}, f"{count} connections")

@@ -11,7 +11,7 @@ from airfield.errors import EquipmentError, InputError
 from airfield.messages import BoxReport, CentralReport
 from firmware_io.link.inbox import Inbox
 from firmware_io.link.node import Node
-from firmware_io.link.session import open_session
+from firmware_io.link.session import open_session, session_settings
 from sandbox.demo.lockstep import free_loopback_link
 from tests.support import small_site, wait_for
 
@@ -43,13 +43,14 @@ def test_bad_messages_are_counted_and_cost_no_good_one():
     good = report().model_dump_json()
     bad = [
         "",
+        good.replace('"camera":"A"', '"camera":"B"'),
         good[:-9],
         good.replace('"version":1', '"version":2'),
         good.replace('"uptime":0.0', '"uptime":NaN'),
     ]
     with (
         Node(site, CentralReport, "central") as central,
-        open_session("A", [], [site.link.central], None) as box,
+        open_session(session_settings(site, "A", "peer", [], [site.link.central])) as box,
     ):
         wait_for(lambda: box.put("holdshort/box/A", good) or central.receive())
         for payload in [*bad, report(2).model_dump_json()]:
@@ -68,6 +69,7 @@ def test_a_busy_address_is_a_fault():
 
 
 def issue_certificates(folder):
+    """By hand, as a site may have done without `holdshort enroll`."""
     folder.mkdir()
     now, authority_key = (
         datetime.datetime.now(datetime.timezone.utc),

@@ -1,0 +1,26 @@
+"""A Zenoh router, for a site whose computers should all connect to one place."""
+
+import logging
+import time
+from collections.abc import Generator
+
+from airfield.errors import InputError
+from airfield.site import Site
+from firmware_io.link.session import open_session, session_settings
+
+log = logging.getLogger(__name__)
+
+COUNT_EVERY = 0.25
+
+
+def run_router(site: Site) -> Generator[int, None, None]:
+    """Yield the number of connections, a few times a second."""
+    if site.link.router is None:
+        raise InputError("link.router: the site file must give the router's address")
+    with open_session(
+        session_settings(site, "router", "router", [site.link.router], [])
+    ) as session:
+        log.info("router: listening on %s", site.link.router)
+        while True:
+            yield len(session.info.transports())
+            time.sleep(COUNT_EVERY)
