@@ -37,6 +37,9 @@ from firmware_io.tower.orders import Order
 
 START_UP_TIME = 1.5
 REPORT_EVERY = 0.08
+# So that a report always fits in one message.
+MOST_ALERTS = 400
+MOST_TARGETS = 2000
 
 
 class CentralNode:
@@ -109,6 +112,7 @@ class CentralNode:
             if not trouble and (newest := self.boxes.newest(camera))
         }
         own = [*self._judge(plots, seeing, circuit, now, utc), *faults]
+        own = self._within_limits(own, utc)
         # A box that has not been heard must never pass for clear, even briefly.
         own += [fault("box_fault", name, cause, utc) for name, cause in troubles.items() if cause]
         if now - self._began >= START_UP_TIME:
@@ -162,6 +166,16 @@ class CentralNode:
             plots["t"] -= self.clock.stepped
         tower_is_up = circuit is not None and circuit.tower_is_up
         return self.judge.update(plots, seeing, self.clearances, self.modes, tower_is_up, steady)
+
+    def _within_limits(self, alerts: list[Alert], utc: float) -> list[Alert]:
+        excesses = []
+        if len(self.judge.tracks) > MOST_TARGETS:
+            excesses.append(f"over {MOST_TARGETS} targets, so alerts may be late")
+        if len(alerts) > MOST_ALERTS:
+            excesses.append(f"over {MOST_ALERTS} alerts, so the least urgent are left out")
+            alerts = sorted(alerts, key=lambda a: (a.stage != "alarm", a.seconds_left or 0))
+        overload = [fault("central_fault", "limits", "; ".join(excesses), utc)] if excesses else []
+        return alerts[:MOST_ALERTS] + overload
 
     def _send(self, alerts: list[Alert], leases: tuple[Lease, ...], now: float, utc: float) -> None:
         self.report = report = CentralReport(

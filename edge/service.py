@@ -39,6 +39,7 @@ def run_box(
         lines = "wired" if wires else "emulated, since no gpio is configured"
         log.info("%s: provider %s; the lines are %s", camera.id, detector.provider.value, lines)
         watcher = camera_watcher(detector, camera, LIVE_SETTLE)
+        watcher.memory_file = state_path(site, f"scene-{camera.id}.npz")
         outbox = Outbox(state_path(site, f"events-{camera.id}.sqlite"), camera.id, link.send)
         stack.enter_context(closing(outbox))
         previewer = stack.enter_context(closing(Previewer(camera.id, link.send)))

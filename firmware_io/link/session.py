@@ -1,6 +1,8 @@
 """Zenoh sessions, with every unsafe default turned off."""
 
 import json
+import logging
+import socket
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,6 +11,8 @@ import zenoh
 
 from airfield.errors import EquipmentError
 from airfield.site import Site
+
+log = logging.getLogger(__name__)
 
 LARGEST_MESSAGE = 512 * 1024
 RETRY_EVERY = 0.25
@@ -35,19 +39,34 @@ def _security(site: Site, name: str) -> tuple[dict[str, object], dict[str, objec
     return tls, access_control(site, name, own.revoked)
 
 
+def _is_here(address: str) -> bool:
+    """Whether this computer has the address now. It may not at boot, or with its cable out."""
+    try:
+        family, _, _, _, place = socket.getaddrinfo(address.rpartition(":")[0].strip("[]"), 0)[0]
+        socket.create_server(place, family=family).close()
+    except OSError as error:
+        log.warning("cannot listen on %s yet, and will keep trying: %s", address, error.strerror)
+        return False
+    return True
+
+
 def session_settings(
     site: Site, name: str, mode: str, listen: Sequence[str], connect: Sequence[str]
 ) -> dict[str, Any]:
     """For a Zenoh `peer`, `client` or `router` on `host:port` addresses. Raises InputError."""
     tls, access = _security(site, name)
     protocol = "tls" if tls else "tcp"
+    retry = {"period_init_ms": 100, "period_max_ms": 500, "period_increase_factor": 2}
+    patience: dict[str, Any] = {}
+    if not all(map(_is_here, listen)):
+        patience = {"exit_on_failure": False, "timeout_ms": -1, "retry": retry}
     return {
         "mode": mode,
         "scouting": {"multicast": {"enabled": False}, "gossip": {"enabled": False}, "delay": 0},
-        "listen": {"endpoints": [f"{protocol}/{address}" for address in listen]},
+        "listen": {"endpoints": [f"{protocol}/{address}" for address in listen]} | patience,
         "connect": {
             "endpoints": [f"{protocol}/{address}" for address in connect],
-            "retry": {"period_init_ms": 100, "period_max_ms": 500, "period_increase_factor": 2},
+            "retry": retry,
         },
         "open": {"return_conditions": {"connect_scouted": False, "declares": False}},
         "timestamping": {"enabled": False},

@@ -1,0 +1,1 @@
+"""One central node under a large airport's load."""

@@ -1,0 +1,123 @@
+"""A large site, and its boxes and transponders, cheap enough to share a core with the services."""
+
+import json
+import time
+from contextlib import ExitStack
+
+import cv2
+import numpy as np
+import zenoh
+
+from airfield.geodesy import LocalFrame
+from airfield.messages import Preview
+from airfield.site import Site
+from benchmarks.alarm_latency import sbs_line
+from firmware_io.link.session import open_session, session_settings
+
+RUNWAYS = ("01/19", "02/20", "03/21", "04/22")
+LENGTH, APART, HOLD = 4000, 1500, 75
+SEEN_BY_EACH = 4
+OUTLINE = [(round(3 * np.cos(a), 2), round(2 * np.sin(a), 2)) for a in np.arange(12) * np.pi / 6]
+
+
+def place_of(number, boxes):
+    """A box's runway, and where it watches."""
+    runway = number % len(RUNWAYS)
+    return runway, 100 + (LENGTH - 200) * number / boxes, runway * APART
+
+
+def large_site(boxes, **keys):
+    runways = [
+        {"name": name, "ends": [[0, n * APART], [LENGTH, n * APART]], "hold_distance": HOLD}
+        for n, name in enumerate(RUNWAYS)
+    ]
+    cameras = [
+        {"id": f"c{n}", "source": "0", "runways": RUNWAYS[place_of(n, boxes)[0]]}
+        | {"zone": [[0, 0], [99, 0], [99, 99]]}
+        for n in range(boxes)
+    ]
+    reference = {"latitude": 50, "longitude": 8}
+    return Site.model_validate(
+        {"reference": reference, "runways": runways, "cameras": cameras} | keys
+    )
+
+
+def _jpeg():
+    noise = np.random.default_rng(0).integers(0, 255, (45, 80, 3), np.uint8)
+    return cv2.imencode(".jpg", cv2.resize(noise, (640, 360)), [cv2.IMWRITE_JPEG_QUALITY, 25])[1]
+
+
+class LightBox(ExitStack):
+    """A box's two connections and its traffic. One vehicle waits at the line, and three drive."""
+
+    picture = _jpeg().tobytes()
+
+    def __init__(self, site, number):
+        super().__init__()
+        self.name, self.sequence, self.is_over = f"c{number}", 0, False
+        self.runway, self._x, self._y = place_of(number, len(site.cameras))
+        link = site.link
+        mode = "client" if link.router else "peer"
+        centrals = [link.router] if link.router else [link.central]
+        everyone = centrals if link.router else [*centrals, link.circuit]
+        self._reports, self._bulk = (
+            self.enter_context(open_session(session_settings(site, self.name, mode, [], peers)))
+            for peers in (everyone, centrals)
+        )
+        self._subscribers = [
+            self._reports.declare_subscriber(f"holdshort/{kind}/*", zenoh.handlers.RingChannel(1))
+            for kind in ("central", "circuit")
+        ]
+        stamp = {"boot": self.name, "sequence": 1, "uptime": 0, "time": time.time()}
+        preview = Preview(**stamp, camera=self.name, jpeg=self.picture, size=(1920, 1080))
+        self._preview = preview.model_dump_json()
+        outline = json.dumps([(self._x + x, self._y + HOLD + 2 + y) for x, y in OUTLINE])
+        self._outline = outline.replace(" ", "")
+
+    def circuit(self):
+        """The circuit's newest report that has not been read, as a dictionary."""
+        sample = self._subscribers[1].try_recv()
+        return json.loads(sample.payload.to_bytes()) if sample else None
+
+    def report(self, t):
+        self.sequence += 1
+        over, now = str(self.is_over).lower(), time.monotonic()
+        rows = [(over, "stopped", self._x, self._y + HOLD + 2)] + [
+            ("false", "moving", self._x + 4 * t, self._y + HOLD + 60 * n)
+            for n in range(1, SEEN_BY_EACH)
+        ]
+        sightings = ",".join(
+            f'{{"track":{n},"kind":"vehicle","in_zone":{inside},"motion":"{motion}",'
+            f'"position":[{x:.2f},{y:.2f}],"outline":{self._outline if n == 0 else _around(x, y)}}}'
+            for n, (inside, motion, x, y) in enumerate(rows)
+        )
+        self._reports.put(
+            f"holdshort/box/{self.name}",
+            f'{{"boot":"{self.name}","sequence":{self.sequence},"uptime":{now},"sighted":{now},'
+            f'"time":0,"camera":"{self.name}","state":"{"occupied" if self.is_over else "clear"}",'
+            f'"line":{over},"second":false,"sightings":[{sightings}]}}',
+            express=True,
+        )
+
+    def preview(self):
+        key = f"holdshort/preview/{self.name}"
+        self._bulk.put(key, self._preview, priority=zenoh.Priority.BACKGROUND, express=True)
+
+
+def _around(x, y):
+    return str([[int(x + dx), int(y + dy)] for dx, dy in OUTLINE])
+
+
+class Transponders:
+    """Taxiing aircraft, each heard once a second."""
+
+    def __init__(self, site, count):
+        rng, self._frame = np.random.default_rng(0), LocalFrame(site.reference)
+        self._starts = rng.uniform((0, 400), (LENGTH, 1100), (count, 2))
+        self._starts[:, 1] += APART * rng.integers(0, len(RUNWAYS), count)
+
+    def lines(self, tenth, t):
+        return b"".join(
+            sbs_line(self._frame, 1000 + n, self._starts[n, 0] + 5.14 * t, self._starts[n, 1], 10)
+            for n in range(tenth % 10, len(self._starts), 10)
+        )
