@@ -1,0 +1,1 @@
+"""Records what the central node heard and said, and reads it back."""

@@ -1,0 +1,103 @@
+"""What the node knew at one moment: enough to draw it, under any later release."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from airfield.geometry import Point
+from airfield.messages import Alert, BoxReport, CircuitReport, Clearance, Lease, Modes, Record
+from airfield.surveillance import TRACK, Tracks
+from central.node import CentralNode
+from central.recording.chunks import LAYOUTS, Entry, Rows, converted
+from central.safety.movers import Mover
+
+
+class Doing(NamedTuple):
+    """What the rules made of a track. `inside` names the runways whose protected area it is in."""
+
+    activity: str
+    course: str | None
+    inside: tuple[str, ...]
+    outline: tuple[Point, ...]
+    is_shadow: bool
+
+
+class _Scene(Record):
+    time: float
+    count: int
+    movers: dict[int, Doing]
+    alerts: tuple[Alert, ...]
+    boxes: dict[str, BoxReport]
+    circuit: CircuitReport | None
+    clearances: tuple[Clearance, ...]
+    modes: Modes
+    leases: tuple[Lease, ...]
+    lit: tuple[str, ...]
+
+
+class Frame(NamedTuple):
+    """`alerts` are those that stand. A silent box is missing, and the others have no sightings."""
+
+    tracks: Tracks
+    time: float
+    movers: dict[int, Doing]
+    alerts: tuple[Alert, ...]
+    boxes: dict[str, BoxReport]
+    circuit: CircuitReport | None
+    clearances: tuple[Clearance, ...]
+    modes: Modes
+    leases: tuple[Lease, ...]
+    lit: tuple[str, ...]
+
+
+def _doing(mover: Mover) -> Doing:
+    outline = mover.view.outline if mover.view else ()
+    return Doing(
+        mover.activity.value,
+        mover.course.name if mover.course else None,
+        tuple(sorted(strip.name for strip in mover.inside)) if mover.inside else (),
+        tuple((round(x, 1), round(y, 1)) for x, y in outline) if outline else (),
+        mover.is_shadow,
+    )
+
+
+def frame_of(node: CentralNode, cameras: Iterable[str], now: float, utc: float) -> Frame:
+    """The node's state after its step at `now` and `utc`."""
+    tracks = node.judge.tracks.copy()
+    for name in ("born", "seen"):
+        tracks[name] += node.clock.stepped
+    return Frame(
+        tracks,
+        utc,
+        {key: _doing(mover) for key, mover in node.logic.movers.items()},
+        tuple(node.board.standing.values()),
+        {
+            camera: report.model_copy(update={"sightings": ()})
+            for camera in cameras
+            if (report := node.boxes.current(camera, now))
+        },
+        node.circuit.current("circuit", now),
+        node.clearances,
+        node.modes,
+        node.report.leases if node.report else (),
+        node.report.lit if node.report else (),
+    )
+
+
+def frame_entry(frame: Frame) -> Entry:
+    """One line, and a row for each track."""
+    fields = frame._asdict()
+    rows = fields.pop("tracks").astype(LAYOUTS["frames"]).tobytes()
+    scene = _Scene.model_construct(count=len(frame.tracks), **fields)
+    return Entry(frame.time, scene.model_dump_json().encode() + b"\n", rows)
+
+
+def frames_in(lines: Iterable[bytes], rows: Rows) -> Iterator[Frame]:
+    """The inverse of `frame_entry`."""
+    tracks, first = converted(rows, np.zeros(len(rows), TRACK)), 0
+    for line in lines:
+        fields = dict(_Scene.model_validate_json(line))
+        last = first + fields.pop("count")
+        yield Frame(tracks[first:last], **fields)
+        first = last

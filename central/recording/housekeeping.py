@@ -1,0 +1,163 @@
+"""Deletes what has expired, sheds routine data from a full disk, and has clips encoded."""
+
+import logging
+import shutil
+import sqlite3
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from airfield.errors import EquipmentError
+from airfield.recording_settings import Recording
+from central.recording.journal import Change, Journal
+from central.recording.schema import (
+    JOURNAL_FILE,
+    JOURNAL_TABLES,
+    clip_path,
+    open_to_read,
+    stretch_path,
+)
+from central.recording.writer import Writer
+
+log = logging.getLogger(__name__)
+
+DAY = 86400
+LOOK_EVERY = 3.0
+# What lies this near an alarm is evidence, and is shed only after all else.
+BEFORE_ALARM, AFTER_ALARM = 120.0, 60.0
+# Some other program may be what fills the disk, and shedding would not stop it.
+EVIDENCE_IS_SAFE_FOR = DAY
+LEAST_ROOM = 16 << 20
+CLIPS_AT_ONCE = 32
+
+_BY_WORTH = """
+SELECT id, ended, EXISTS (
+    SELECT 1 FROM events WHERE time BETWEEN began - ? AND ended + ?
+    AND type = 'alert' AND json_extract(data, '$.stage') = 'alarm'
+) AS is_evidence FROM stretches ORDER BY is_evidence, number
+"""
+
+
+def start_encoding(folder: Path, target: Path, clips: Sequence[str]) -> subprocess.Popen[bytes]:
+    """Encode clips of the recording in `folder` into `target`, at the lowest priority."""
+    command = [sys.executable, "-m", "central.recording.video", folder.resolve(), target.resolve()]
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(
+        [*command, *clips], stdin=quiet, stdout=quiet, stderr=quiet, cwd=Path(__file__).parents[2]
+    )
+
+
+def expired(ends: Sequence[float], utc: float, days: int) -> Iterator[int]:
+    """The indexes of the stretches that may go, given when each ended, newest first.
+
+    A stretch must also be followed by `days` whole dates of recording, so that a clock that jumps
+    ahead deletes nothing.
+    """
+    dates = set()
+    for index, ended in enumerate(ends):
+        dates.add(ended // DAY)
+        if len(dates) > days and abs(utc - ended) > days * DAY:
+            yield index
+
+
+class Housekeeper(Writer):
+    """The recorder keeps `stretch` and `utc` up to date. `has_room` says if a write may succeed."""
+
+    def __init__(self, folder: Path, settings: Recording, journal: Journal) -> None:
+        self.stretch, self.utc = "", 0.0
+        self.has_room = True
+        self._folder, self._settings, self._journal = folder, settings, journal
+        self._swept_in = ""
+        self._encoder: subprocess.Popen[bytes] | None = None
+        self._tried: set[str] = set()
+        self._has_shed = False
+        super().__init__(LOOK_EVERY)
+
+    def write(self) -> None:
+        """Make room, if the folder is ours and the time is known."""
+        if not self._journal.is_open or not self.stretch or self._is_closing:
+            return
+        with closing(self._read()) as journal:
+            if self._swept_in != self.stretch:
+                self._swept_in = self.stretch
+                self._expire(journal)
+            if self._lacks() > 0:
+                self._shed(journal)
+            self.has_room = shutil.disk_usage(self._folder).free > LEAST_ROOM
+            if self._lacks() > 0:
+                raise EquipmentError("the disk is nearly full, and no old data is left to shed")
+            if self._encoder is None or self._encoder.poll() is not None:
+                self._encode(journal, CLIPS_AT_ONCE)
+
+    def release(self) -> None:
+        """Stop encoding. The next start takes it up again."""
+        if self._encoder:
+            self._encoder.terminate()
+            self._encoder.wait()
+
+    def finish_clips(self) -> None:
+        """Once the writers have closed, encode all that is left, and wait for it."""
+        self._tried, self.stretch = set(), ""
+        with closing(self._read()) as journal:
+            self._encode(journal, sys.maxsize)
+        if self._encoder:
+            self._encoder.wait()
+
+    def _read(self) -> sqlite3.Connection:
+        return open_to_read(self._folder / JOURNAL_FILE, JOURNAL_TABLES)
+
+    def _lacks(self) -> int:
+        return (self._settings.keep_free_mb << 20) - shutil.disk_usage(self._folder).free
+
+    def _remove(self, stretch: str) -> None:
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{stretch_path(self._folder, stretch)}{suffix}").unlink(missing_ok=True)
+
+    def _expire(self, journal: sqlite3.Connection) -> None:
+        # An operator may have acted before the first pass.
+        adopt = Change("UPDATE events SET stretch = ? WHERE stretch = ''", (self.stretch,))
+        self._journal.vital.append(adopt)
+        rows = journal.execute("SELECT id, ended FROM stretches ORDER BY number DESC").fetchall()
+        for index in expired([ended for _, ended in rows], self.utc, self._settings.days):
+            stretch = rows[index][0]
+            self._remove(stretch)
+            clips = journal.execute("SELECT id FROM clips WHERE stretch = ?", [stretch]).fetchall()
+            for [clip] in clips:
+                clip_path(self._folder, clip).unlink(missing_ok=True)
+                self._tried.discard(clip)
+            self._journal.vital.extend(
+                Change(f"DELETE FROM {table} WHERE {key} = ?", (stretch,))
+                for table, key in (("events", "stretch"), ("clips", "stretch"), ("stretches", "id"))
+            )
+        self._journal.vital.extend(
+            Change(f"DELETE FROM {table} WHERE id NOT IN (SELECT {key} FROM {user})", ())
+            for table, key, user in (("runs", "run", "stretches"), ("sites", "site", "runs"))
+        )
+
+    def _shed(self, journal: sqlite3.Connection) -> None:
+        rows = journal.execute(_BY_WORTH, (AFTER_ALARM, BEFORE_ALARM)).fetchall()
+        for stretch, ended, is_evidence in rows:
+            # An alarm may yet come that wants the last minutes.
+            safe_for = EVIDENCE_IS_SAFE_FOR if is_evidence else BEFORE_ALARM
+            if stretch == self.stretch or abs(self.utc - ended) < safe_for:
+                continue
+            if stretch_path(self._folder, stretch).exists():
+                if not self._has_shed:
+                    log.warning("recording: the disk is full; shedding the oldest routine data")
+                self._has_shed = True
+                self._remove(stretch)
+                if self._lacks() <= 0:
+                    return
+
+    def _encode(self, journal: sqlite3.Connection, most: int) -> None:
+        finished = journal.execute(
+            """SELECT clips.id FROM clips JOIN stretches ON stretches.id = stretch
+            WHERE clips.ended < ? OR run IS NOT (SELECT run FROM stretches WHERE id = ?)""",
+            (self.utc - LOOK_EVERY, self.stretch),
+        ).fetchall()
+        fresh = [clip for [clip] in finished if clip not in self._tried][:most]
+        self._tried.update(fresh)
+        if missing := [clip for clip in fresh if not clip_path(self._folder, clip).exists()]:
+            self._encoder = start_encoding(self._folder, self._folder, missing)

@@ -1,0 +1,113 @@
+"""Writes the journal: alerts and other events, into space that it already owns."""
+
+import fcntl
+import shutil
+import sqlite3
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from airfield.errors import EquipmentError
+from central.recording.schema import JOURNAL_FILE, JOURNAL_TABLES, open_to_write
+from central.recording.writer import Writer, drain
+
+RESERVE = 4 << 20
+MOST_WAITING = 100_000
+ROUTINE_BATCH = 500
+
+
+class Change(NamedTuple):
+    """One statement. `then` is called once it is on the disk."""
+
+    statement: str
+    values: tuple[object, ...]
+    then: Callable[[], None] | None = None
+
+
+class Journal(Writer):
+    """Only `vital` changes may use the second half of the reserve. What fails is tried again.
+
+    The reserve is free pages in the database, and a write-ahead log that has already grown. SQLite
+    reuses both in place, so a commit needs nothing of a full disk.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.vital: deque[Change] = deque(maxlen=MOST_WAITING)
+        self.routine: deque[Change] = deque(maxlen=MOST_WAITING)
+        self.reserve_is_low = False
+        self.openings = 0
+        self._path = folder / JOURNAL_FILE
+        self._files = ExitStack()
+        self._database: sqlite3.Connection | None = None
+        self._has_grown = False
+        super().__init__()
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the folder is this recorder's to write in."""
+        return self._database is not None
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether so much waits that some might be dropped."""
+        return len(self.routine) > MOST_WAITING // 2
+
+    def write(self) -> None:
+        """Commit what is queued."""
+        if not self._path.exists():
+            self.release()
+        database = self._database or self._open()
+        self._commit(database, self.vital, MOST_WAITING)
+        # In batches, and giving way, so that no alarm waits behind a box's backlog.
+        while self.routine and not self.reserve_is_low and not self.vital:
+            self._commit(database, self.routine, ROUTINE_BATCH)
+        if not self._waiting and not self.vital:
+            self._renew_reserve(database)
+
+    def release(self) -> None:
+        """Close the journal, and let another recorder have the folder."""
+        self._database, self._has_grown = None, False
+        self._files.close()
+
+    def _open(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
+        with ExitStack() as files:
+            lock = files.enter_context(self._path.with_name("lock").open("a"))
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise EquipmentError("another node records in the same folder") from None
+            database = files.enter_context(closing(open_to_write(self._path, JOURNAL_TABLES)))
+            database.execute("PRAGMA wal_autocheckpoint = 200")
+            self._files, self._database = files.pop_all(), database
+        self.openings += 1
+        return database
+
+    def _commit(self, database: sqlite3.Connection, queue: deque[Change], most: int) -> None:
+        changes = drain(queue, most)
+        try:
+            with database:
+                for change in changes:
+                    database.execute(change.statement, change.values)
+        except sqlite3.Error:
+            queue.extendleft(reversed(changes))
+            raise
+        for change in changes:
+            if change.then:
+                change.then()
+
+    def _renew_reserve(self, database: sqlite3.Connection) -> None:
+        [[pages]], [[size]] = (
+            database.execute(f"PRAGMA {name}") for name in ("freelist_count", "page_size")
+        )
+        spare = pages * size
+        is_due = spare < RESERVE * 3 // 4 or not self._has_grown
+        if is_due and shutil.disk_usage(self._path).free > 3 * RESERVE:
+            with database:
+                database.execute("INSERT INTO reserve VALUES (zeroblob(?))", [RESERVE])
+            with database:
+                database.execute("DELETE FROM reserve")
+            spare, self._has_grown = RESERVE, True
+        self.reserve_is_low = spare < RESERVE // 2

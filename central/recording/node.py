@@ -1,0 +1,69 @@
+"""The central node, with everything that it hears and says recorded."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from airfield.messages import Alert, CentralName, Message
+from airfield.site import Site
+from airfield.surveillance import Plots
+from central.node import CentralNode
+from central.recording.chunks import Pass
+from central.recording.recorder import Recorder
+from central.recording.run import Run
+from firmware_io.link.node import Port
+
+
+class _Tap:
+    """Keeps what the node receives, and holds back what it sends."""
+
+    def __init__(self, link: Port) -> None:
+        self.received: list[Message] = []
+        self._link = link
+        self._held: list[Message] = []
+
+    def receive(self) -> list[Message]:
+        self.received = self._link.receive()
+        return self.received
+
+    def send(self, message: Message) -> None:
+        self._held.append(message)
+
+    def release(self) -> None:
+        while self._held:
+            self._link.send(self._held.pop(0))
+
+
+class RecordedNode(CentralNode):
+    """Each one is a new run in the recorder's folder, and ends the last."""
+
+    def __init__(
+        self, site: Site, link: Port, recorder: Recorder, name: CentralName = "central"
+    ) -> None:
+        self._tap = _Tap(link)
+        super().__init__(site, self._tap, name=name)
+        self._run = Run(site, self, recorder)
+        recorder.end_run()
+        recorder.end_run = self._run.end
+
+    def step(
+        self,
+        plots: Plots,
+        feed_faults: Mapping[str, str],
+        now: float,
+        utc: float,
+        faults: Sequence[Alert] = (),
+    ) -> list[Alert]:
+        """One pass. Its changes are on the disk before they are sent or returned, unless late."""
+        run = self._run
+        faults = [*faults, *run.faults(now, utc)]
+        run.guard(now, partial(run.before_step, utc))
+        changes: list[Alert] = []
+        try:
+            changes = super().step(plots, feed_faults, now, utc, faults)
+        finally:
+            # Inputs that crash the node are the ones most worth having.
+            given = Pass(plots, feed_faults, now, utc, faults, self._tap.received)
+            run.guard(now, partial(run.before_sending, given, changes))
+        self._tap.release()
+        run.guard(now, partial(run.after_step, now, utc))
+        return changes

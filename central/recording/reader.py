@@ -1,0 +1,264 @@
+"""Reads a recording, which may still be growing. It changes nothing."""
+
+import json
+import logging
+import math
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from zstandard import ZstdError
+
+from airfield.errors import InputError
+from airfield.messages import Alert, Preview
+from airfield.site import Site
+from central.recording import schema
+from central.recording.chunks import Pass, Rows, expand, layout_in, passes_in, unpack
+from central.recording.events import Event, Incident, Spell, incidents_of, spells_of
+from central.recording.filming import Clip
+from central.recording.frames import Frame, frames_in
+from central.recording.sites import site_from
+
+log = logging.getLogger(__name__)
+
+EVER = math.inf
+# Pictures from before an alarm are stored when it rises, which may be in the next stretch.
+LONGEST_LOOK_BACK = 60.0
+DAMAGE = (sqlite3.Error, ZstdError, ValueError, KeyError, TypeError)
+
+Item = TypeVar("Item")
+
+
+class Stretch(NamedTuple):
+    """Some minutes of one run. `arguments` are the node's, as JSON."""
+
+    id: str
+    run: str
+    first_pass: int
+    began: float
+    ended: float
+    is_closed: bool
+    site: str
+    release: str
+    build: str
+    arguments: str
+
+
+def is_recording(path: Path) -> bool:
+    """Whether this is a folder that a recorder has written in."""
+    return (path / schema.JOURNAL_FILE).is_file()
+
+
+class Recording:
+    """Times are Unix seconds, and periods include both ends. Damaged routine data is left out."""
+
+    def __init__(self, folder: Path) -> None:
+        if not is_recording(folder):
+            raise InputError(f"{folder}: not a recording, as it has no {schema.JOURNAL_FILE}")
+        self.folder, self._path = folder, folder / schema.JOURNAL_FILE
+        self.damaged: set[str] = set()
+        with self._reading_journal():
+            self._journal = schema.open_to_read(self._path, schema.JOURNAL_TABLES)
+        self._sites: dict[str, Site] = {}
+
+    def __enter__(self) -> "Recording":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._journal.close()
+
+    @contextmanager
+    def _reading_journal(self) -> Iterator[None]:
+        try:
+            yield
+        except DAMAGE as error:
+            raise InputError(f"{self._path}: cannot be read: {error}") from None
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        # All at once, since a reader that lingers makes the recorder's log grow.
+        with self._reading_journal():
+            return self._journal.execute(query, values).fetchall()
+
+    def _routine(self, stretch: str, query: str, *values: object) -> Iterator[Any]:
+        path = schema.stretch_path(self.folder, stretch)
+        if path.exists():
+            with (
+                self._reading(stretch),
+                closing(schema.open_to_read(path, schema.STRETCH_TABLES)) as database,
+            ):
+                yield from database.execute(query, values)
+
+    @contextmanager
+    def _reading(self, stretch: str) -> Iterator[None]:
+        try:
+            yield
+        except (*DAMAGE, InputError) as error:
+            if stretch not in self.damaged:
+                path, cause = (
+                    schema.stretch_path(self.folder, stretch),
+                    str(error).partition("\n")[0],
+                )
+                log.warning("%s: damaged, so the rest of it is left out: %s", path, cause)
+            self.damaged.add(stretch)
+
+    @cached_property
+    def _stretches(self) -> list[Stretch]:
+        rows = self._rows(
+            """SELECT stretches.id, run, first_pass, began, ended, is_closed, site, release, build,
+            arguments FROM stretches JOIN runs ON runs.id = run ORDER BY number"""
+        )
+        return [s if s.is_closed else self._to_its_end(s) for s in map(Stretch._make, rows)]
+
+    def _to_its_end(self, stretch: Stretch) -> Stretch:
+        ends = self._routine(stretch.id, "SELECT ended FROM inputs ORDER BY id DESC LIMIT 1")
+        return stretch._replace(ended=max([stretch.ended, *(ended for [ended] in ends)]))
+
+    def stretches(self, start: float = -EVER, end: float = EVER) -> list[Stretch]:
+        """In the order in which they were recorded."""
+        return [s for s in self._stretches if s.began <= end and s.ended >= start]
+
+    def has_inputs(self, stretch: Stretch) -> bool:
+        """Whether a stretch's routine data has not been shed."""
+        return schema.stretch_path(self.folder, stretch.id).exists()
+
+    def span(self) -> tuple[float, float] | None:
+        """The first and last times, if there are any."""
+        if not self._stretches:
+            return None
+        return min(s.began for s in self._stretches), max(s.ended for s in self._stretches)
+
+    def site_of(self, stretch: Stretch) -> Site:
+        """The site in force, without its passwords."""
+        if stretch.site not in self._sites:
+            with self._reading_journal():
+                [[text]] = self._rows("SELECT site FROM sites WHERE id = ?", stretch.site)
+                self._sites[stretch.site] = site_from(text, self.folder)
+        return self._sites[stretch.site]
+
+    def site_at(self, utc: float) -> Site:
+        """The site of the stretch nearest to this time."""
+        if not self._stretches:
+            raise InputError(f"{self.folder}: nothing has been recorded")
+        newest_first = reversed(self._stretches)
+        return self.site_of(min(newest_first, key=lambda s: max(s.began - utc, utc - s.ended, 0)))
+
+    def _events(self, condition: str, *values: object) -> list[Event]:
+        rows = self._rows(f"SELECT id, time, type, data FROM events WHERE {condition}", *values)
+        with self._reading_journal():
+            return [Event(key, time, kind, json.loads(data)) for key, time, kind, data in rows]
+
+    def events(
+        self, start: float = -EVER, end: float = EVER, types: Sequence[str] = ()
+    ) -> list[Event]:
+        """In order of time; of these types, if any are given."""
+        of_types = f"AND type IN ({', '.join('?' * len(types))})" if types else ""
+        return self._events(
+            f"time BETWEEN ? AND ? {of_types} ORDER BY time, id", start, end, *types
+        )
+
+    def event(self, number: int) -> Event | None:
+        """The event with this id."""
+        return next(iter(self._events("id = ?", number)), None)
+
+    def _changes(self, stretch: Stretch) -> list[tuple[int | None, Alert]]:
+        events = self._events("stretch = ? AND type = 'alert' ORDER BY id", stretch.id)
+        with self._reading_journal():
+            return [(event.id, Alert.model_validate(event.data)) for event in events]
+
+    def alerts_in(self, stretch: Stretch) -> list[Alert]:
+        """The changes in alerts, in the order in which they were shown."""
+        return [alert for _, alert in self._changes(stretch)]
+
+    def alerts(self, start: float = -EVER, end: float = EVER) -> Iterator[Alert]:
+        """The changes in alerts, in the order in which they were shown."""
+        for stretch in self.stretches(start, end):
+            yield from (alert for alert in self.alerts_in(stretch) if start <= alert.time <= end)
+
+    def spells(self, start: float = -EVER, end: float = EVER) -> list[Spell]:
+        """Each alert that stood in the period, as far as the stretches around it tell."""
+        spells = []
+        around = self.stretches(start - schema.STRETCH_LASTS, end + schema.STRETCH_LASTS)
+        for _, group in groupby(around, lambda stretch: stretch.run):
+            run = list(group)
+            with self._reading_journal():
+                [[text]] = self._rows("SELECT standing FROM stretches WHERE id = ?", run[0].id)
+                standing = [
+                    Alert.model_validate(a | {"time": run[0].began}) for a in json.loads(text)
+                ]
+            changes = [change for stretch in run for change in self._changes(stretch)]
+            spells += spells_of([*((None, alert) for alert in standing), *changes], run[-1].ended)
+        return [spell for spell in spells if spell.began <= end and spell.ended >= start]
+
+    def incidents(self, start: float = -EVER, end: float = EVER) -> list[Incident]:
+        """The incidents that stood in the period, oldest first."""
+        margin = schema.STRETCH_LASTS
+        found = incidents_of(self.spells(start - margin, end + margin))
+        return [each for each in found if each.began <= end and each.ended >= start]
+
+    def clips(self, start: float = -EVER, end: float = EVER) -> list[Clip]:
+        """Those that overlap the period, oldest first."""
+        query = "SELECT id, camera, began, ended FROM clips WHERE began <= ? AND ended >= ?"
+        return list(map(Clip._make, self._rows(f"{query} ORDER BY began, camera", end, start)))
+
+    def video(self, clip: Clip) -> Path | None:
+        """Its WebM file, once that has been made."""
+        path = schema.clip_path(self.folder, clip.id)
+        return path if path.is_file() else None
+
+    def state_of(self, stretch: Stretch) -> bytes | None:
+        """The node's saved state from before the stretch's first pass."""
+        with self._reading(stretch.id):
+            for [state] in list(self._routine(stretch.id, "SELECT state FROM start")):
+                return expand(state) if state else None
+        return None
+
+    def _unpacked(
+        self,
+        stretch: Stretch,
+        table: str,
+        read: Callable[[Iterable[bytes], Rows], Iterator[Item]],
+        start: float,
+        end: float,
+    ) -> Iterator[Item]:
+        query = f"""SELECT layouts, lines, rows FROM {table}, start
+            WHERE began <= ? AND ended >= ? ORDER BY id"""
+        with self._reading(stretch.id):
+            for layouts, lines, rows in self._routine(stretch.id, query, end, start):
+                yield from read(*unpack(lines, rows, layout_in(layouts, table)))
+
+    def passes_of(
+        self, stretch: Stretch, start: float = -EVER, end: float = EVER
+    ) -> Iterator[Pass]:
+        """What the node was given, pass by pass. Previews have no pictures."""
+        passes = self._unpacked(stretch, "inputs", passes_in, start, end)
+        return (given for given in passes if start <= given.utc <= end)
+
+    def passes(self, start: float = -EVER, end: float = EVER) -> Iterator[Pass]:
+        """`passes_of` every stretch."""
+        for stretch in self.stretches(start, end):
+            yield from self.passes_of(stretch, start, end)
+
+    def frames(self, start: float = -EVER, end: float = EVER) -> Iterator[Frame]:
+        """What the node knew, twice a second and when an alert changed."""
+        for stretch in self.stretches(start, end):
+            frames = self._unpacked(stretch, "frames", frames_in, start, end)
+            yield from (frame for frame in frames if start <= frame.time <= end)
+
+    def previews(
+        self, start: float = -EVER, end: float = EVER, camera: str | None = None
+    ) -> Iterator[Preview]:
+        """The pictures that were kept, each camera's in order of the node's time."""
+        query = """SELECT preview, jpeg FROM pictures
+            WHERE time BETWEEN ? AND ? AND camera = coalesce(?, camera) ORDER BY time"""
+        newest: dict[str, float] = {}
+        for stretch in self.stretches(start, end + LONGEST_LOOK_BACK):
+            with self._reading(stretch.id):
+                for text, jpeg in self._routine(stretch.id, query, start, end, camera):
+                    preview = Preview.model_validate_json(text)
+                    if preview.time > newest.get(preview.camera, -EVER):
+                        newest[preview.camera] = preview.time
+                        yield preview.model_copy(update={"jpeg": jpeg})

@@ -1,0 +1,104 @@
+"""The recording's folder, open for writing."""
+
+import json
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from airfield.recording_settings import Recording
+from central.recording.events import EventType
+from central.recording.housekeeping import Housekeeper
+from central.recording.journal import Change, Journal
+from central.recording.routine import Routine
+from central.recording.writer import STUCK_AFTER
+
+log = logging.getLogger(__name__)
+
+ALARM_WAITS = 0.05
+OPENING_WAITS = CLOSING_WAITS = 2.0
+LONGEST_ACTION = 2000
+
+
+class Recorder:
+    """Never raises for the disk's troubles, nor waits longer than `patience` for an alert.
+
+    Give it to a `RecordedNode`. A simulation that runs unpaced can afford more patience, and to
+    `finish_clips` as it closes.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        settings: Recording | None = None,
+        patience: float = ALARM_WAITS,
+        finish_clips: bool = False,
+    ) -> None:
+        self.folder, self.patience, self._finishes_clips = folder, patience, finish_clips
+        self.journal, self.routine = Journal(folder), Routine(folder)
+        self.housekeeper = Housekeeper(folder, settings or Recording(), self.journal)
+        self.end_run: Callable[[], None] = lambda: None
+        self.journal.hurry().wait(max(OPENING_WAITS, patience))
+        log.info("recording in %s", folder)
+
+    def __enter__(self) -> "Recorder":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Write what is left."""
+        self.end_run()
+        for writer in (self.housekeeper, self.routine, self.journal):
+            writer.close(max(CLOSING_WAITS, self.patience))
+        if self._finishes_clips:
+            with suppress(sqlite3.Error):
+                self.housekeeper.finish_clips()
+
+    @property
+    def problem(self) -> str:
+        """Why something is not being recorded, or ""."""
+        if cause := self.journal.problem or self.routine.problem or self.housekeeper.problem:
+            return cause
+        if self.journal.reserve_is_low:
+            return "the disk is full; only alerts and orders are recorded"
+        busy_for = max(self.journal.busy_for, self.routine.busy_for)
+        return "the disk does not answer" if busy_for > max(STUCK_AFTER, self.patience) else ""
+
+    def action(self, who: str, what: str, utc: float | None = None) -> None:
+        """Record what an operator did. Call it from any thread."""
+        data = {"who": who[:LONGEST_ACTION], "what": what[:LONGEST_ACTION]}
+        self.event("action", data, time.time() if utc is None else utc)
+        self.journal.hurry()
+
+    def event(
+        self,
+        kind: EventType,
+        data: Mapping[str, object],
+        utc: float,
+        once: str | None = None,
+        then: Callable[[], None] | None = None,
+    ) -> None:
+        """Queue an event. Of those with the same `once`, only the first is kept."""
+        is_routine = kind in ("lease", "box", "movement")
+        (self.journal.routine if is_routine else self.journal.vital).append(
+            Change(
+                "INSERT OR IGNORE INTO events VALUES (NULL, ?, ?, ?, ?, ?)",
+                (self.housekeeper.stretch, utc, kind, json.dumps(data), once),
+                then,
+            )
+        )
+
+    def secure(self, with_inputs: bool) -> bool:
+        """Wait for what is queued to reach the disk. Returns whether the events did in time."""
+        if self.journal.busy_for > max(STUCK_AFTER, self.patience):
+            return False
+        deadline = time.monotonic() + self.patience
+        inputs = self.routine.hurry() if with_inputs else None
+        is_written = self.journal.hurry().wait(self.patience) and not self.journal.problem
+        if inputs and self.routine.busy_for < STUCK_AFTER:
+            inputs.wait(deadline - time.monotonic())
+        return is_written

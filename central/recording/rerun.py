@@ -1,0 +1,178 @@
+"""Runs recorded inputs through today's node, and compares its alerts with the recorded ones.
+
+The journal says what was raised. A rerun can only confirm that, or show where it would now differ.
+"""
+
+import json
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from airfield.messages import Alert, Message
+from central.node import CentralNode
+from central.recording.chunks import Pass
+from central.recording.reader import EVER, Recording, Stretch
+from central.recording.state import build, restore_state
+
+log = logging.getLogger(__name__)
+
+# A node that begins in the middle of a run has no tracks and no history.
+WARM_UP = 120.0
+# Another release may number its tracks differently, and decide a little sooner or later.
+SAME_MOMENT = 2.0
+
+
+class Step(NamedTuple):
+    """One pass of a rerun. Only if it `is_exact` did the node have the recorded code and state."""
+
+    stretch: Stretch
+    given: Pass
+    node: CentralNode
+    changes: list[Alert]
+    is_exact: bool
+    is_warm: bool
+
+
+class _Playback:
+    """A link that delivers what was recorded."""
+
+    def __init__(self) -> None:
+        self.messages: Sequence[Message] = ()
+
+    def send(self, message: Message) -> None:
+        """Do nothing: the answers to it were recorded."""
+
+    def receive(self) -> list[Message]:
+        return list(self.messages)
+
+
+def _resumed(recording: Recording, stretch: Stretch, node: CentralNode) -> bool:
+    """Bring a new node to the start of a stretch, if that can be done."""
+    if not stretch.first_pass:
+        return True
+    if stretch.build != build() or not (state := recording.state_of(stretch)):
+        return False
+    try:
+        restore_state(node, recording.site_of(stretch), state)
+    except Exception as error:
+        log.warning("%s: its saved state cannot be used: %s", stretch.id, error)
+        return False
+    return True
+
+
+def rerun(recording: Recording, start: float = -EVER, end: float = EVER) -> Iterator[Step]:
+    """Every pass of the period that was kept, after those that it takes to lead up to it."""
+    link, node = _Playback(), None
+    position, is_exact, warm_at = ("", 0), False, -math.inf
+    wanted = {stretch.run for stretch in recording.stretches(start, end)}
+    for stretch in recording.stretches(start - WARM_UP, end):
+        is_own = stretch.build == build()
+        is_needless = stretch.run not in wanted or (is_own and stretch.ended < start)
+        if is_needless or not recording.has_inputs(stretch):
+            continue
+        arguments = json.loads(stretch.arguments)
+        fresh = CentralNode(recording.site_of(stretch), link, arguments["boot"], arguments["name"])
+        if _resumed(recording, stretch, fresh):
+            node, is_exact, warm_at = fresh, is_own, -math.inf
+        elif node is None or position != (stretch.run, stretch.first_pass):
+            node, is_exact, warm_at = fresh, False, stretch.began + WARM_UP
+        for count, given in enumerate(recording.passes_of(stretch, -EVER, end), 1):
+            link.messages = given.messages
+            try:
+                changes = node.step(
+                    given.plots, given.feed_faults, given.now, given.utc, given.faults
+                )
+            except Exception as error:
+                log.warning("%s: the node fails on pass %d: %r", stretch.id, count, error)
+                node = None
+                break
+            position = stretch.run, stretch.first_pass + count
+            yield Step(stretch, given, node, changes, is_exact, given.utc >= warm_at)
+
+
+@dataclass
+class Comparison:
+    """What became of each recorded change in an alert, and what the rerun raised besides."""
+
+    exact: list[Alert] = field(default_factory=list)
+    alike: list[Alert] = field(default_factory=list)
+    missed: list[Alert] = field(default_factory=list)
+    extra: list[Alert] = field(default_factory=list)
+    unchecked: list[Alert] = field(default_factory=list)
+    other_releases: set[str] = field(default_factory=set)
+
+    @property
+    def differs(self) -> bool:
+        """Whether the rerun and the journal disagree."""
+        return bool(self.missed or self.extra)
+
+    def match(self, recorded: list[Alert], raised: list[Alert], is_exact: bool) -> None:
+        """Pair them off: field for field, or else by kind, stage, runway and roughly by time."""
+
+        def key(alert: Alert) -> object:
+            return alert if is_exact else (alert.kind, alert.stage, alert.runway)
+
+        left: dict[object, list[Alert]] = defaultdict(list)
+        for alert in reversed(raised):
+            left[key(alert)].append(alert)
+        for alert in recorded:
+            candidates = left[key(alert)]
+            while candidates and candidates[-1].time < alert.time - SAME_MOMENT:
+                self.extra.append(candidates.pop())
+            if candidates and candidates[-1].time <= alert.time + SAME_MOMENT:
+                (self.exact if candidates.pop() == alert else self.alike).append(alert)
+            else:
+                self.missed.append(alert)
+        self.extra += [alert for candidates in left.values() for alert in candidates]
+
+    def summary(self) -> str:
+        """A sentence for a person."""
+        counts = {
+            "came out exactly": self.exact,
+            f"came out alike (kind, stage and runway, within {SAME_MOMENT:.0f} s)": self.alike,
+            "did not come out": self.missed,
+            "could not be checked, as the inputs that led to them are gone": self.unchecked,
+        }
+        total = sum(map(len, counts.values()))
+        parts = [f"{len(alerts)} {fate}" for fate, alerts in counts.items() if alerts]
+        words = f"Running the inputs again: of {total} recorded changes in alerts, "
+        words += ", ".join(parts) or "there was nothing to check"
+        words += f"; {len(self.extra)} more came out that were not raised." if self.extra else "."
+        if self.other_releases:
+            words += f" Other code ({', '.join(sorted(self.other_releases))}) made this recording."
+        return words
+
+
+def compare(
+    recording: Recording,
+    start: float = -EVER,
+    end: float = EVER,
+    on_step: Callable[[Step], None] = lambda _: None,
+) -> Comparison:
+    """Rerun a period, and account for every change that the journal has in it."""
+    covered: dict[str, tuple[float, float, bool]] = {}
+    raised: dict[str, list[Alert]] = defaultdict(list)
+    for step in rerun(recording, start, end):
+        if step.is_warm and step.given.utc >= start:
+            key, utc = step.stretch.id, step.given.utc
+            covered[key] = covered[key][0] if key in covered else utc, utc, step.is_exact
+            raised[key] += step.changes
+            on_step(step)
+    comparison = Comparison()
+    # By run, so that a change which has moved into the next stretch is still paired.
+    pairs: dict[tuple[str, bool], tuple[list[Alert], list[Alert]]] = {}
+    for stretch in recording.stretches(start, end):
+        first, last, is_exact = covered.get(stretch.id, (EVER, EVER, False))
+        recorded, again = pairs.setdefault((stretch.run, is_exact), ([], []))
+        again += raised[stretch.id]
+        for alert in recording.alerts_in(stretch):
+            if start <= alert.time <= end:
+                (recorded if first <= alert.time <= last else comparison.unchecked).append(alert)
+        if stretch.build != build():
+            comparison.other_releases.add(f"release {stretch.release}, build {stretch.build}")
+    for (_, is_exact), (recorded, again) in pairs.items():
+        comparison.match(recorded, again, is_exact)
+    return comparison
