@@ -20,6 +20,7 @@ ZONE_LENGTH = 700.0
 PARALLEL_SPACING = 300.0
 APRON_DISTANCE = 400.0
 MAST_HEIGHT, MAST_DISTANCE, HALF_ZONE = 24.0, 150.0, 75.0
+TABLETOP = Airfield(length=1500, taxiways=(60, 500, 700, 1200))
 
 
 def _runways(plan: Airfield) -> list[Runway]:
@@ -50,7 +51,7 @@ def _camera(
     )
 
 
-def _covering_cameras(site: Site) -> list[Camera]:
+def covering_cameras(site: Site) -> list[Camera]:
     """Zones that tile every protected area. Ground that two runways share feeds both."""
     areas = {runway.name: protected_area(site, runway) for runway in site.runways}
     zones: list[tuple[list[str], shapely.Geometry]] = []
@@ -89,6 +90,11 @@ def _hold_line_camera(name: str, runway: Runway, along: float, heading: float) -
     return _camera(name, [runway.name], zone, pose)
 
 
+def _hold_line(name: str, runway: Runway, along: float, left: float) -> HoldLine:
+    ends = [runway.point_at(along + side, left) for side in (-11, 11)]
+    return HoldLine(name=name, runway=runway.name, line=ends)
+
+
 def build_site(plan: Airfield, rendered: bool = False) -> Site:
     """Rendered cameras watch each taxiway's entrance; simulated ones cover every runway."""
     if plan.site:
@@ -109,15 +115,20 @@ def build_site(plan: Airfield, rendered: bool = False) -> Site:
         taxiways=taxiways,
     )
     if not rendered:
-        return site.model_copy(update={"cameras": tuple(_covering_cameras(site))})
+        return site.model_copy(update={"cameras": tuple(covering_cameras(site))})
     entrances = list(zip(names, plan.taxiways, strict=False))
-    hold_lines = [
-        HoldLine(
-            name=name,
-            runway=main.name,
-            line=[main.point_at(along + s, plan.hold) for s in (-11, 11)],
-        )
-        for name, along in entrances
-    ]
+    hold_lines = [_hold_line(name, main, along, plan.hold) for name, along in entrances]
     cameras = [_hold_line_camera(name, main, along, plan.heading) for name, along in entrances]
     return site.model_copy(update={"cameras": tuple(cameras), "hold_lines": tuple(hold_lines)})
+
+
+def tabletop_site() -> Site:
+    """For a lab with no site file: four pages at 1:2000, with the taxiways of the paper's cases."""
+    site = build_site(TABLETOP)
+    (runway,) = site.runways
+    hold_lines = [
+        _hold_line(taxiway.name, runway, along, side * TABLETOP.hold)
+        for taxiway, along in zip(site.taxiways, TABLETOP.taxiways, strict=True)
+        for side in (1, -1)
+    ]
+    return site.model_copy(update={"name": "Tabletop", "hold_lines": tuple(hold_lines)})

@@ -81,6 +81,10 @@ def render(
     folder: Annotated[Path, typer.Argument(help="A new folder for the pictures and labels.")],
     count: Annotated[int, typer.Option(min=1)] = 1500,
     seed: SeedOption = 0,
+    flightgear: Annotated[
+        Path | None,
+        typer.Option(help="FlightGear's data folder, to borrow its models. Needs the train extra."),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Render training pictures, with exact masks."""
@@ -88,5 +92,10 @@ def render(
 
     if (folder / "labels.json").exists():
         raise InputError(f"{folder}: it already holds a labels.json; choose another folder")
-    labels = write_training_pictures(folder, count, seed)
+    if flightgear:
+        from sandbox.rendering.flightgear import Shelf
+
+        labels = write_training_pictures(folder, count, seed, Shelf(flightgear).take)
+    else:
+        labels = write_training_pictures(folder, count, seed)
     emit(as_json, {"labels": str(labels), "pictures": count}, str(labels))

@@ -1,0 +1,1 @@
+"""A site printed on paper, and finding its pages in a picture."""

@@ -1,0 +1,129 @@
+"""Finds each page in a picture by its markers, and the lens's distortion with them."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize import minimize_scalar
+
+from calibration.mat.layout import DICTIONARY, MARKER, SQUARE, TILE, Floats, Mat, Page
+
+FEWEST_MARKERS = 4
+# Millimetres. A marker farther than this from where its page's others put it is left out.
+MISFIT = 1.5
+# Markers in a row do not fix a page.
+LEAST_SPREAD = 15.0
+STRONGEST_DISTORTION = 0.3
+# Maps are worked out this many millimetres apart, and interpolated.
+MAP_STEP = 8
+
+Sample = tuple[Floats, Floats]  # markers' corners (n, 4, 2), on the mat and in the picture
+
+
+def _transformed(points: ArrayLike, homography: Floats) -> Floats:
+    flat = np.asarray(points, float).reshape(1, -1, 2)
+    return np.asarray(cv2.perspectiveTransform(flat, homography)).reshape(np.shape(points))
+
+
+@dataclass(frozen=True)
+class Bulge:
+    """A lens's radial distortion, by the division model: straight = r / (1 + k r²)."""
+
+    centre: Floats
+    k: float  # r is in half diagonals
+
+    def straightened(self, pixels: Floats) -> Floats:
+        """Where a pinhole would have put these pixels."""
+        offsets = pixels - self.centre
+        return np.asarray(self.centre + offsets / (1 + self._bend(offsets)))
+
+    def bent(self, straight: Floats) -> Floats:
+        """The inverse."""
+        offsets = straight - self.centre
+        root = np.sqrt(np.maximum(1 - 4 * self._bend(offsets), 0))
+        return np.asarray(self.centre + 2 * offsets / (1 + root))
+
+    def _bend(self, offsets: Floats) -> Floats:
+        return np.asarray(self.k * (offsets**2).sum(-1, keepdims=True) / (self.centre**2).sum())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Where one page lies in a picture. Each has its own homography, since none lies quite true."""
+
+    bulge: Bulge
+    homography: Floats
+
+    def pixels(self, millimetres: ArrayLike) -> Floats:
+        """Where points (..., 2) of the page are in the picture."""
+        return self.bulge.bent(_transformed(millimetres, self.homography))
+
+    def millimetres(self, pixels: Floats) -> Floats:
+        """The inverse."""
+        return _transformed(self.bulge.straightened(pixels), np.linalg.inv(self.homography))
+
+    def sources(self, page: Page) -> NDArray[np.float32]:
+        """The pixel (rows, columns, 2) that shows the middle of each millimetre of its tile."""
+        steps = [np.arange(-0.5, side / MAP_STEP + 1) * MAP_STEP for side in TILE]
+        coarse = self.pixels(np.stack(np.meshgrid(*steps), -1) + page.corner).astype(np.float32)
+        fine = cv2.resize(coarse, None, fx=MAP_STEP, fy=MAP_STEP)[MAP_STEP:, MAP_STEP:]
+        return np.asarray(fine[: TILE[1], : TILE[0]], np.float32)
+
+
+def _fit(sample: Sample, bulge: Bulge) -> tuple[Floats, Floats]:
+    """The homography from the mat, and each marker's misfit in millimetres."""
+    printed, seen = sample[0], bulge.straightened(sample[1])
+    homography, _ = cv2.findHomography(printed.reshape(-1, 2), seen.reshape(-1, 2))
+    if homography is None:
+        return np.eye(3), np.full(len(printed), np.inf)
+    # Centres, since blur and exposure make every marker seem a little larger or smaller.
+    errors = _transformed(seen, np.linalg.pinv(homography)) - printed
+    return np.asarray(homography), np.hypot(*errors.mean(1).T)
+
+
+def _agreeing(sample: Sample, bulge: Bulge, misfit: float) -> Sample | None:
+    """Without the markers that disagree, or None if the rest cannot fix a page."""
+    while len(sample[0]) >= FEWEST_MARKERS:
+        centres = sample[0].mean(1)
+        if np.linalg.eigvalsh(np.cov(centres.T))[0] < LEAST_SPREAD**2:
+            break
+        errors = _fit(sample, bulge)[1]
+        if errors.max() <= misfit:
+            return sample
+        sample = np.delete(sample[0], errors.argmax(), 0), np.delete(sample[1], errors.argmax(), 0)
+    return None
+
+
+def _detector() -> cv2.aruco.ArucoDetector:
+    settings = cv2.aruco.DetectorParameters()
+    settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+    settings.minMarkerPerimeterRate = 0.015
+    # The white surround's edge is a square too, and must not swallow the marker within it.
+    settings.minMarkerDistanceRate = 0.03
+    settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = 23
+    return cv2.aruco.ArucoDetector(DICTIONARY, settings)
+
+
+def locate_pages(mat: Mat, picture: NDArray[np.uint8]) -> tuple[dict[Page, Sheet], int]:
+    """The pages found in a BGR picture, and the number of markers that are on none of them."""
+    corners, ids, _ = _detector().detectMarkers(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
+    seen = {int(i): c[0] for i, c in zip(np.ravel(ids), corners, strict=False)}
+    centre = np.array(picture.shape[1::-1]) / 2
+    samples = {}
+    for page in mat.pages:
+        found = [marker for marker in page.markers if marker in seen]
+        printed = np.array([page.markers[marker] + SQUARE * MARKER for marker in found])
+        pixels = np.array([seen.pop(marker) for marker in found], float)
+        if sample := _agreeing((printed, pixels), Bulge(centre, 0), 4 * MISFIT):
+            samples[page] = sample
+
+    def misfit(k: float) -> float:
+        errors = sum((_fit(each, Bulge(centre, k))[1] ** 2).sum() for each in samples.values())
+        return float(errors + k**2)
+
+    bounds = -STRONGEST_DISTORTION, STRONGEST_DISTORTION / 3
+    bulge = Bulge(centre, minimize_scalar(misfit, bounds=bounds, options={"xatol": 2e-3}).x)
+    kept = {page: _agreeing(sample, bulge, MISFIT) for page, sample in samples.items()}
+    sheets = {page: Sheet(bulge, _fit(sample, bulge)[0]) for page, sample in kept.items() if sample}
+    return sheets, len(corners) - sum(len(sample[0]) for sample in kept.values() if sample)

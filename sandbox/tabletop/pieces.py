@@ -1,0 +1,132 @@
+"""Follows the models on the mat. Lengths are millimetres.
+
+A hand starts and stops a model at once, and carries it unseen, so there is no motion filter here.
+"""
+
+import itertools
+import math
+from collections import deque
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from airfield.messages import MOST_SIGHTINGS, Motion
+from calibration.mat.layout import Floats
+from sandbox.tabletop.differences import Differences, Mask
+from sandbox.tabletop.shapes import Shape, around, at_fingertip
+
+CONFIRMED_AFTER, ESTABLISHED_AFTER, GONE_AFTER = 0.15, 1.0, 0.3
+HAND_SPEED = 300.0
+VELOCITY_OVER, MOTION_OVER, MOVED = 0.4, 1.5, 1.2
+APART = 1e6
+
+
+class Piece:
+    """One model. `shape` is as last seen, and `whole` as last seen free of any hand."""
+
+    def __init__(self, number: int, shape: Shape, t: float) -> None:
+        self.number, self.born, self.seen = number, t, t
+        self.shape = self.whole = shape
+        self.is_hidden = False
+        self.velocity = np.zeros(2)
+        self.motion: Motion = "stopped"
+        self._trail = deque([(t, shape.centre)], 256)
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether it has lasted too long to be a flicker."""
+        return self.seen - self.born >= CONFIRMED_AFTER
+
+    def expected(self, t: float) -> Floats:
+        """Where to look for it."""
+        return np.asarray(self.shape.centre + self.velocity * min(t - self.seen, VELOCITY_OVER))
+
+    def note(self, shape: Shape, t: float) -> None:
+        """It has been seen."""
+        while len(self._trail) > 1 and t - self._trail[1][0] >= MOTION_OVER:
+            self._trail.popleft()
+        then, there = next(
+            (past for past in reversed(self._trail) if t - past[0] >= VELOCITY_OVER), self._trail[0]
+        )
+        self.velocity = (shape.centre - there) / max(t - then, 0.1)
+        self.motion = "moving" if math.dist(shape.centre, self._trail[0][1]) > MOVED else "stopped"
+        self._trail.append((t, shape.centre))
+        self.shape, self.seen, self.is_hidden = shape, t, False
+        self.whole = self.whole if shape.is_doubtful else shape
+
+    def cost(self, shape: Shape, t: float) -> float:
+        """How unlike it a shape is. Scraps of hands and shadows abound, so those must be near."""
+        distance = math.dist(shape.centre, self.expected(t))
+        growth = abs(math.log(shape.area / self.whole.area))
+        reach = self.whole.radius + 6 + (0 if shape.is_doubtful else HAND_SPEED * (t - self.seen))
+        is_unlike = growth > 1.2 and distance > self.whole.radius
+        return APART if distance > reach or is_unlike else distance + 5 * growth
+
+
+class Pieces:
+    """A model is kept until its place is seen without it."""
+
+    def __init__(self) -> None:
+        self.all: list[Piece] = []
+        self.is_full = False
+        self._numbers = itertools.count(1)
+
+    def update(
+        self, shapes: list[Shape], found: Differences, hidden: Mask, visible: Mask, t: float
+    ) -> None:
+        """Take one picture's shapes. Doubtful ones that are no known model join `hidden`."""
+        self.is_full = len(shapes) + len(self.all) > MOST_SIGHTINGS
+        shapes = [] if self.is_full else shapes
+        costs = np.array([[piece.cost(shape, t) for shape in shapes] for piece in self.all])
+        costs = costs.reshape(len(self.all), len(shapes))
+        spare = dict(enumerate(shapes))
+        held = {piece: self._in_hand(piece, found, hidden, visible, t) for piece in self.all}
+        for row, piece in enumerate(self.all):
+            if held[piece]:
+                costs[row, costs[row] > piece.whole.radius] = APART
+        for row, column in zip(*linear_sum_assignment(costs), strict=True):
+            if costs[row, column] < APART:
+                self.all[row].note(spare.pop(column), t)
+        for piece, shape in held.items():
+            if shape and piece.seen < t and not self._is_taken(shape, t):
+                piece.note(shape, t)
+        for shape in spare.values():
+            if shape.is_doubtful:
+                cv2.fillConvexPoly(hidden, shape.outline.astype(np.int32), 255)
+            else:
+                self.all.append(Piece(next(self._numbers), shape, t))
+        self.all = [p for p in self.all if p.seen == t or self._remains(p, found, hidden, t)]
+
+    def lose_sight(self) -> None:
+        """Nothing can be seen."""
+        for piece in self.all:
+            piece.is_hidden, piece.motion = True, "stopped"
+
+    def _is_taken(self, shape: Shape, t: float) -> bool:
+        return any(
+            other.seen == t and math.dist(other.shape.centre, shape.centre) < other.shape.radius
+            for other in self.all
+        )
+
+    @staticmethod
+    def _in_hand(
+        piece: Piece, found: Differences, hidden: Mask, visible: Mask, t: float
+    ) -> Shape | None:
+        expected = piece.expected(t)
+        if piece.is_confirmed and hidden[around(expected[None], piece.whole.radius)].any():
+            return at_fingertip(found, visible, piece.whole, expected)
+        return None
+
+    def _remains(self, piece: Piece, found: Differences, hidden: Mask, t: float) -> bool:
+        if not piece.is_confirmed:
+            return False
+        place = around(piece.shape.outline, 0)
+        piece.is_hidden = bool(hidden[around(piece.shape.outline, 3)].any())
+        # Two models that touch are one shape, and must still count as two.
+        is_pressed = cv2.countNonZero(found.changed[place]) > 0.6 * piece.whole.area
+        if piece.is_hidden or (is_pressed and piece.seen - piece.born >= ESTABLISHED_AFTER):
+            if t - piece.seen > VELOCITY_OVER:
+                piece.motion, piece.velocity = "stopped", np.zeros(2)
+            return True
+        return t - piece.seen < GONE_AFTER

@@ -1,0 +1,116 @@
+"""Sorts what differs from the print into models and hands. Lengths are millimetres."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration.mat.flat_view import Window
+from calibration.mat.layout import Floats
+from sandbox.tabletop.differences import Differences, Mask
+
+SMALLEST_AREA = 7
+# Parts this near each other are one thing: a wing may fade where it crosses a painted line.
+JOINED = np.ones((5, 5), np.uint8)
+NEAR_HAND = 12
+# Ground and skin in any mixture, from deep shade to a highlight.
+DIMMEST, BRIGHTEST, UNEXPLAINED = 0.45, 1.12, 0.2
+LEAST_SHOWING, MOST_SHOWING = 0.2, 2.0
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Something that may be a model. A doubtful one lies by a hand or the edge of a shadow."""
+
+    centre: Floats
+    outline: Floats
+    area: int
+    is_doubtful: bool = False
+
+    @classmethod
+    def of(cls, pixels: NDArray[np.bool_], window: Window, is_doubtful: bool) -> "Shape":
+        """From its pixels in a window of the flat picture."""
+        points = np.argwhere(pixels)[:, ::-1] + (window[1].start + 0.5, window[0].start + 0.5)
+        hull = cv2.convexHull(points.astype(np.float32))[:, 0].astype(float)
+        return cls(points.mean(0), hull, len(points), is_doubtful)
+
+    @property
+    def radius(self) -> float:
+        """From its centre to its farthest point."""
+        return float(np.hypot(*(self.outline - self.centre).T).max())
+
+
+def around(points: Floats, margin: float) -> Window:
+    """The rows and columns that hold some points and a margin."""
+    left, top = (points.min(0) - margin).astype(int).clip(0).tolist()
+    right, bottom = (points.max(0) + margin + 1).astype(int).clip(0).tolist()
+    return np.s_[top:bottom, left:right]
+
+
+def sort_shapes(found: Differences, unseen: Mask, largest: float) -> tuple[list[Shape], Mask]:
+    """What lies free on the mat, and a mask of the rest.
+
+    An arm comes in over the mat's edge, so whatever touches that or `unseen` ground, or is larger
+    than a model, only hides what is under it.
+    """
+    joined = cv2.dilate(found.changed | unseen, JOINED)
+    hidden, free = unseen.copy(), []
+    height, width = unseen.shape
+    for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, across, down = cv2.boundingRect(contour)
+        window, inside = np.s_[y : y + down, x : x + across], np.zeros((down, across), np.uint8)
+        cv2.drawContours(inside, [contour], 0, 255, cv2.FILLED, offset=(-x, -y))
+        pixels = found.changed[window] & inside
+        is_at_edge = not (x and y and x + across < width and y + down < height)
+        if (unseen[window] & inside).any():
+            hidden[window] |= pixels
+        elif cv2.countNonZero(pixels) < SMALLEST_AREA:
+            continue
+        elif is_at_edge or max(across, down) > largest:
+            hidden[window] |= inside
+        else:
+            free.append((pixels > 0, window))
+    shapes = []
+    for pixels, window in free:
+        shape = Shape.of(pixels, window, False)
+        if hidden[around(shape.outline, NEAR_HAND)].any() or found.doubtful[window].any():
+            shape = Shape.of(pixels, window, True)
+        shapes.append(shape)
+    return shapes, hidden
+
+
+def _unexplained(
+    seen: NDArray[np.float32], ground: NDArray[np.float32], skin: NDArray[np.float32] | None
+) -> NDArray[np.bool_]:
+    """The pixels (n, 3) that are no mixture of their ground and the skin, in any shade."""
+    shares = np.linspace(0, 1, 6, dtype=np.float32)[:, None, None]
+    mixtures = ground[None] if skin is None else ground + shares * (skin - ground)
+    energy = (mixtures**2).sum(2) + 1
+    light = ((mixtures * seen).sum(2) / energy).clip(DIMMEST, BRIGHTEST)
+    misfit = ((seen - light[..., None] * mixtures) ** 2).sum(2) / energy
+    return np.asarray(misfit.min(0) > UNEXPLAINED**2)
+
+
+def at_fingertip(found: Differences, visible: Mask, model: Shape, expected: Floats) -> Shape | None:
+    """A known model that a finger or a stick is touching, if enough of it shows by its colour."""
+    reach = model.radius + 6
+    window = around(expected[None], reach + NEAR_HAND)
+    changed = (found.changed[window] & visible[window]) > 0
+    if changed.sum() < SMALLEST_AREA:
+        return None
+    points = np.argwhere(changed)[:, ::-1] + (window[1].start, window[0].start)
+    is_near = np.hypot(*(points - expected).T) < reach
+    seen, ground = found.picture[window][changed].astype(np.float32), found.ground(window)[changed]
+    is_hand = ~is_near & _unexplained(seen, ground, None)
+    is_hand = is_hand if is_hand.sum() > 2 * SMALLEST_AREA else ~is_near
+    skin = np.median(seen[is_hand], 0) if is_hand.any() else None
+    is_near[is_near] = _unexplained(seen[is_near], ground[is_near], skin)
+    if (
+        not max(LEAST_SHOWING * model.area, SMALLEST_AREA)
+        <= is_near.sum()
+        <= MOST_SHOWING * model.area
+    ):
+        return None
+    changed[changed] = is_near
+    return Shape.of(changed, window, True)

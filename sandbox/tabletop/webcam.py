@@ -1,0 +1,73 @@
+"""From the one webcam's pictures to what each of the site's cameras would report."""
+
+from collections import Counter
+
+import cv2
+import numpy as np
+
+from airfield.site import Site
+from calibration.mat.artwork import ink_shares
+from calibration.mat.flat_view import FlatView
+from calibration.mat.layout import Mat
+from edge.cameras.capture import Frame
+from edge.view import FreezeCheck
+from sandbox.layouts import covering_cameras
+from sandbox.tabletop.differences import Comparison
+from sandbox.tabletop.pieces import Pieces
+from sandbox.tabletop.shapes import sort_shapes
+from sandbox.tabletop.zones import TableCamera, ground_zone
+
+# The longest model: a toy of some larger scale, or the largest aircraft at the mat's own.
+LARGEST_MILLIMETRES, LARGEST_METRES = 65.0, 100.0
+
+
+def with_cameras(site: Site) -> Site:
+    """A site that places no camera on the ground is given some that cover its runways."""
+    if any(not ground_zone(camera).is_empty for camera in site.cameras):
+        return site
+    return site.model_copy(update={"cameras": tuple(covering_cameras(site))})
+
+
+class Webcam:
+    """It is given pixels, and nothing else. `flat` is the last picture, laid flat."""
+
+    def __init__(self, mat: Mat) -> None:
+        shares = ink_shares(mat)
+        self.view = FlatView(mat, shares[..., 2])
+        self.pieces = Pieces()
+        self.cameras = {camera.id: TableCamera(mat, camera) for camera in mat.site.cameras}
+        self.flat = np.zeros_like(shares)
+        self._comparison = Comparison(mat, shares)
+        self._freeze = FreezeCheck()
+        self._largest = max(LARGEST_MILLIMETRES, LARGEST_METRES / mat.metres_per_millimetre)
+
+    def see(self, frame: Frame) -> None:
+        """Take the next picture."""
+        self.flat = self.view.see(frame.picture, frame.t)
+        found = self._comparison.of(self.flat, self.view)
+        if found.trouble:
+            return self.lose_sight(found.trouble)
+        visible = np.asarray(cv2.compare(self.view.lost, 0, cv2.CMP_EQ))
+        unseen = ~visible | found.veiled
+        for window in self.view.covered:
+            unseen[window] = 255
+        shapes, hidden = sort_shapes(found, unseen, self._largest)
+        self.pieces.update(shapes, found, hidden, visible, frame.t)
+        if any(piece.motion == "moving" for piece in self.pieces.all):
+            self._freeze.note_life(frame.t)
+        if self._freeze.is_frozen(frame.picture, frame.t):
+            return self.lose_sight("the picture is frozen")
+        if self.pieces.is_full:
+            return self.lose_sight("there are too many objects to follow")
+        for camera in self.cameras.values():
+            camera.count(self.pieces.all, self.view, hidden)
+        counts = Counter(piece for camera in self.cameras.values() for piece in camera.counted)
+        for camera in self.cameras.values():
+            camera.judge(self.pieces.all, counts, frame.t)
+        return None
+
+    def lose_sight(self, reason: str) -> None:
+        """Make every zone unknown."""
+        self.pieces.lose_sight()
+        for camera in self.cameras.values():
+            camera.lose_sight(reason)

@@ -1,0 +1,125 @@
+"""One of the site's cameras, as a part of the flat picture."""
+
+import math
+from collections import Counter
+
+import cv2
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from airfield.equipment import Camera
+from airfield.messages import MOST_OUTLINE_POINTS, Direction, ObjectClass, Sighting
+from calibration.coverage import camera_coverage
+from calibration.mat.flat_view import FlatView
+from calibration.mat.layout import Mat
+from edge.lines import STARTING, Occupant, Outlook
+from sandbox.simulated_cameras import VIEW_BEYOND_ZONE
+from sandbox.tabletop.differences import Mask
+from sandbox.tabletop.pieces import Piece
+from sandbox.tabletop.shapes import around
+
+HIDDEN = "a hand, a shadow or glare hides part of the zone"
+# Metres. Anything narrower than a light aircraft's wings is a vehicle.
+NARROWEST_AIRCRAFT = 7.0
+# Millimetres: how far an outline wavers, and how far a centre is out.
+WAVER, POSITION_ERROR = 1.0, 1.0
+
+
+def ground_zone(camera: Camera) -> BaseGeometry:
+    """In metres. It is empty for a camera whose zone in pixels cannot be placed."""
+    if camera.ground_zone:
+        return shapely.Polygon(camera.ground_zone)
+    return camera_coverage(camera).watched
+
+
+class TableCamera:
+    """`counted` holds the models that it counts on its lines. `area` and `window` are on the mat."""
+
+    def __init__(self, mat: Mat, camera: Camera) -> None:
+        self.counted: list[Piece] = []
+        self.outlook = Outlook(blind_because=STARTING)
+        self.sightings: tuple[Sighting, ...] = ()
+        self.area = mat.shape(ground_zone(camera))
+        self._mat = mat
+        self._reach = VIEW_BEYOND_ZONE / mat.metres_per_millimetre
+        self._inside: list[Piece] = []
+        self._trouble = self._fixed_trouble = ""
+        if self.area.is_empty:
+            self._fixed_trouble = "the site file does not place its zone on the ground"
+        elif not shapely.box(0, 0, *mat.size).contains(self.area):
+            self._fixed_trouble = "part of the zone is off the mat"
+        corners = np.nan_to_num(self.area.bounds).reshape(2, 2).clip(0, np.subtract(mat.size, 1))
+        self.window = around(corners, self._reach)
+        drawn = np.zeros(mat.size[::-1], np.uint8)
+        for part in shapely.get_parts(self.area):
+            rings = [shapely.get_coordinates(r).astype(np.int32) for r in shapely.get_rings(part)]
+            cv2.fillPoly(drawn, rings, 255)
+        self._mask = drawn[self.window].copy()
+        shapely.prepare(self.area)
+
+    def count(self, pieces: list[Piece], view: FlatView, hidden: Mask) -> None:
+        """The first pass over a picture: which models are in the zone, and whether all of it shows."""
+        lost = int((view.lost[self.window] & self._mask).max())
+        is_hidden = cv2.countNonZero(hidden[self.window] & self._mask) > 0
+        self._trouble = self._fixed_trouble or view.why[lost] or HIDDEN * is_hidden
+        inside = [piece for piece in pieces if self._holds(piece)]
+        self._inside = [piece for piece in inside if piece.is_confirmed]
+        if len(inside) > len(self._inside):
+            self._trouble = self._trouble or self.outlook.blind_because
+        # Its line falls only on evidence: the last model counts until the zone is seen empty.
+        self.counted = self._inside or (self.counted if self._trouble else [])
+
+    def judge(self, pieces: list[Piece], counts: Counter[Piece], t: float) -> None:
+        """The second pass. `counts` gives the number of cameras that count each model."""
+        is_seen = any(not piece.is_hidden for piece in self._inside)
+        # A blind box gets no lease, so one model pushed from zone to zone would hold two lines.
+        is_shared = self._trouble == HIDDEN and any(counts[piece] > 1 for piece in self.counted)
+        if self._trouble and not (is_seen or is_shared):
+            return self.lose_sight(self._trouble)
+        near = [
+            piece
+            for piece in pieces
+            if piece.is_confirmed
+            and piece not in self.counted
+            and self.area.dwithin(shapely.Point(piece.shape.centre), self._reach)
+        ]
+        counted = sorted(self.counted, key=lambda piece: -piece.whole.area)
+        self.sightings = tuple(self._sighting(piece, t) for piece in counted + near)
+        self.outlook = Outlook(
+            tuple(
+                Occupant(s.track, s.kind, s.motion, s.direction)
+                for s in self.sightings
+                if s.in_zone
+            )
+        )
+        return None
+
+    def lose_sight(self, reason: str) -> None:
+        """Make the zone unknown."""
+        self.outlook, self.sightings = Outlook(blind_because=reason), ()
+
+    def _holds(self, piece: Piece) -> bool:
+        outline = shapely.convex_hull(shapely.multipoints(piece.shape.outline))
+        return bool(self.area.dwithin(outline, WAVER * (piece in self._inside)))
+
+    def _sighting(self, piece: Piece, t: float) -> Sighting:
+        mat, outline = self._mat, piece.shape.outline
+        breadth = min(cv2.minAreaRect(piece.whole.outline.astype(np.float32))[1])
+        is_wide = breadth * mat.metres_per_millimetre >= NARROWEST_AIRCRAFT
+        kind: ObjectClass = "aircraft" if is_wide else "vehicle"
+        inward = np.dot(self.area.centroid.coords[0] - piece.shape.centre, piece.velocity) >= 0
+        direction: Direction = "entering" if inward else "leaving"
+        variance = (POSITION_ERROR * mat.metres_per_millimetre) ** 2
+        thinned = outline[:: math.ceil(len(outline) / MOST_OUTLINE_POINTS)]
+        return Sighting(
+            track=piece.number,
+            kind=kind,
+            in_zone=piece in self.counted,
+            motion=piece.motion,
+            direction=direction if piece.motion == "moving" else None,
+            unseen_for=t - piece.seen,
+            position=mat.metres(piece.shape.centre).round(2).tolist(),
+            covariance=(variance, 0, variance),
+            outline=mat.metres(thinned).round(2).tolist(),
+        )
