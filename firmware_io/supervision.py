@@ -19,6 +19,8 @@ from airfield.site import Site
 log = logging.getLogger(__name__)
 
 FEED_EVERY = 0.5
+# A changed site file may need new engines built.
+RELOAD_MICROSECONDS = 1_800_000_000
 _REFUSALS = (InputError, EquipmentError, OSError)
 
 Pass = TypeVar("Pass")
@@ -78,7 +80,8 @@ class _SiteFile:
             except InputError as error:
                 log.warning("%s", error)
         self.good = version
-        notify("READY=1", f"STATUS={self.status}")
+        patience = os.environ.get("WATCHDOG_USEC", 0)
+        notify("READY=1", f"STATUS={self.status}", f"WATCHDOG_USEC={patience}")
 
 
 @contextmanager
@@ -122,7 +125,7 @@ def supervised(
                     else:
                         return
                     log.info("%s has changed: starting again", path)
-                    notify("RELOADING=1")
+                    notify("RELOADING=1", f"WATCHDOG_USEC={RELOAD_MICROSECONDS}")
             except _REFUSALS as error:
                 if fed_at > -math.inf:
                     raise

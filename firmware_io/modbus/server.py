@@ -46,7 +46,7 @@ class Registers:
         standing = self._hub.report.clearances if self._hub.report else ()
         for order in self._buttons.orders(address, values, standing, self.now):
             try:
-                self._hub.obey(order, self.now)
+                self._hub.obey(order, self.now, "modbus")
             except RefusedError as error:
                 log.warning("modbus: %s: %s", " ".join(order.words()), error)
                 self._buttons.release(address, len(values))

@@ -1,0 +1,199 @@
+#!/usr/bin/env bash
+# Takes a Jetson, a Raspberry Pi or a PC to running services. docs/installing.md is its manual.
+set -euo pipefail
+umask 022
+
+usage() {
+    cat <<'TEXT'
+Usage: sudo deploy/install.sh [SITE] [SERVICE]... [OPTION]...
+
+With no SITE and no SERVICE, it upgrades what is installed.
+
+Services, which replace those that this computer ran before:
+  --camera ID, --circuit, --central, --standby, --router
+Options:
+  --enrolled FOLDER    what `holdshort enroll` wrote; only these services' keys are copied
+  --onnxruntime WHEEL  your own build of onnxruntime-gpu
+  --environment FOLDER a Python environment that has Holdshort already; nothing is downloaded
+  --root FOLDER        a trial: install under this folder, with no system packages, and start nothing
+TEXT
+}
+
+fail() { echo "install.sh: $*" >&2; exit 2; }
+say() { echo "== $*"; }
+
+checkout=$(dirname "$(dirname "$(realpath "$0")")")
+site='' enrolled='' wheel='' environment='' root='' units=() names=() cameras=()
+SITE=/etc/holdshort/site.yaml
+JETPACK_6_INDEX=https://pypi.jetson-ai-lab.io/jp6/cu126
+
+read_arguments() {
+    while (($#)); do
+        case $1 in
+        -h | --help) usage; exit ;;
+        --circuit | --central | --standby | --router)
+            units+=("holdshort-${1#--}.service") names+=("${1#--}") ;;
+        --camera | --enrolled | --onnxruntime | --environment | --root)
+            (($# > 1)) || fail "$1 needs a value"
+            [[ $1 == --camera || -e $2 ]] || fail "$2: not found"
+            case $1 in
+            --camera) units+=("holdshort-edge@$2.service") names+=("$2") cameras+=("$2") ;;
+            --enrolled) enrolled=$(realpath "$2") ;;
+            --onnxruntime) wheel=$(realpath "$2") ;;
+            --environment) environment=$(realpath "$2") ;;
+            --root) root=$(realpath "$2") root=${root%/} ;;
+            esac
+            shift ;;
+        -*) fail "$1: no such option; see --help" ;;
+        *) [[ -f $1 && -z $site ]] || fail "$1: give one site file"; site=$(realpath "$1") ;;
+        esac
+        shift
+    done
+    shopt -s nullglob
+    enabled=("$root"/etc/systemd/system/multi-user.target.wants/holdshort-*.service)
+    enabled=("${enabled[@]##*/}")
+    if ((${#units[@]} == 0)); then
+        units=("${enabled[@]}")
+        for name in "${units[@]%.service}"; do
+            name=${name#holdshort-} names+=("${name#edge@}")
+            [[ $name != edge@* ]] || cameras+=("${name#edge@}")
+        done
+    fi
+    ((${#units[@]})) || fail "name this computer's services, such as --camera ID; see --help"
+    [[ -n $site || -f $root$SITE ]] || fail "give a site file; see --help"
+    ((EUID == 0)) || fail "run it with sudo"
+    [[ -n $root || -d /run/systemd/system ]] || fail "this computer does not run systemd"
+}
+
+find_board() {
+    [[ $(getconf LONG_BIT) == 64 ]] || fail "this needs a 64-bit system"
+    jetpack=0
+    if [[ -f $root/etc/nv_tegra_release ]]; then
+        local linux_for_tegra
+        linux_for_tegra=$(sed -n '1s/^# R\([0-9]*\).*/\1/p' "$root/etc/nv_tegra_release")
+        ((linux_for_tegra >= 36)) || fail "this Jetson needs JetPack 6 or 7"
+        jetpack=$((linux_for_tegra == 36 ? 6 : 7))
+        say "A Jetson with JetPack $jetpack"
+    fi
+}
+
+install_programs() {
+    local packages=(python3-venv gpiod gstreamer1.0-{tools,plugins-base,plugins-good})
+    ((jetpack == 0)) || packages+=(nvidia-jetpack)
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
+}
+
+# Beside the release that runs, so that a failure leaves that one whole.
+build_release() {
+    python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || fail "this needs Python 3.10"
+    say "Installing into $release"
+    python3 -m venv "$release"
+    local pip=("$release/bin/pip" --quiet --no-cache-dir) source=$release/source wanted=()
+    # A copy, since a build would leave root's files in the checkout.
+    mkdir "$source"
+    tar -C "$checkout" --exclude='./.*' --exclude=./build --exclude=__pycache__ -c . |
+        tar -C "$source" -x
+    if ((jetpack == 6)); then
+        # PyPI has no build for its CUDA 12.6. Nothing but the runtime comes from this index.
+        [[ -n $wheel ]] || "${pip[@]}" install --no-deps --index-url "$JETPACK_6_INDEX" onnxruntime-gpu
+        # JetPack 6's own libraries, and builds against them, expect NumPy 1.
+        wanted+=('numpy<2')
+    fi
+    "${pip[@]}" install "$source" "${wanted[@]}" ${wheel:+"$wheel"}
+    rm -r "$source"
+}
+
+# Also finds where the site wants its certificates.
+check_site() {
+    certificates=$("$release/bin/python" -I - "${site:-$root$SITE}" "$SITE" "${cameras[@]}" <<'PYTHON'
+import sys
+from pathlib import Path
+
+from airfield.documents import read_yaml
+from airfield.errors import InputError
+from airfield.site import Site, load_site
+
+given, installed, *cameras = sys.argv[1:]
+try:
+    known = [camera.id for camera in load_site(Path(given)).cameras]
+except InputError as error:
+    sys.exit(error)
+for camera in set(cameras) - set(known):
+    sys.exit(f"{given}: there is no camera {camera}; the site has {', '.join(known) or 'none'}")
+print(read_yaml(Path(installed), Site, Path(given).read_bytes()).link.certificates or "")
+PYTHON
+    ) || fail "the site file was refused, and nothing was changed"
+    [[ -z $enrolled || -n $certificates ]] || fail "--enrolled needs link.certificates in the site file"
+    for name in "${names[@]}"; do
+        if [[ -n $enrolled ]]; then
+            [[ -f $enrolled/$name/$name.key ]] || fail "$enrolled has no key for $name"
+        elif [[ -n $certificates && ! -f $root$certificates/$name.key ]]; then
+            fail "$name needs a certificate: give --enrolled"
+        fi
+    done
+}
+
+install_files() {
+    local file
+    while read -r file; do
+        install -D -m "$([[ $file == usr/local/bin/* ]] && echo 755 || echo 644)" \
+            "$checkout/deploy/root/$file" "$root/$file"
+    done < <(find "$checkout/deploy/root" -type f -printf '%P\n')
+    systemd-sysusers --root "$root/" holdshort.conf
+    local user group
+    IFS=: read -r _ _ user group _ < <(grep ^holdshort: "$root/etc/passwd")
+    local own=(install -o "$user" -g "$group")
+    mkdir -p "$root/var/lib"
+    "${own[@]}" -d -m 750 "$root/etc/holdshort" "$root/var/lib/holdshort"{,/cache}
+    if [[ -n $site ]] && ! cmp -s "$site" "$root$SITE"; then
+        # The one in place may hold what was set up on the display.
+        "${own[@]}" -m 640 --backup=numbered "$site" "$root$SITE"
+    fi
+    if [[ -n $enrolled ]]; then
+        [[ -d $root$certificates ]] || "${own[@]}" -d -m 700 "$root$certificates"
+        for name in "${names[@]}"; do
+            "${own[@]}" -m 600 -t "$root$certificates" "$enrolled/$name"/*
+        done
+    fi
+}
+
+switch_over() {
+    [[ -n $root ]] || ((${#enabled[@]} == 0)) || systemctl stop "${enabled[@]}"
+    mkdir -p "$root/opt/holdshort"
+    ln -sfn "${release#"$root/opt/holdshort/"}" "$root/opt/holdshort/current"
+    trap - EXIT
+    for old in "$root"/opt/holdshort/release-*; do
+        [[ $old -ef $release ]] || rm -rf "$old" "$root/var/lib/holdshort/cache/numba"
+    done
+    ((${#enabled[@]} == 0)) || systemctl --quiet --root "$root/" disable "${enabled[@]}"
+    systemctl --quiet --root "$root/" enable "${units[@]}"
+}
+
+start_services() {
+    local doctor=(runuser -u holdshort -- /usr/local/bin/holdshort doctor "$SITE")
+    cd /
+    udevadm control --reload && udevadm trigger --subsystem-match=gpio && udevadm settle
+    systemctl daemon-reexec
+    # Only now are the pins free to be tried.
+    "${doctor[@]}" --only pins || true
+    say "Starting ${units[*]}. The first start builds engines, which can take many minutes."
+    systemctl start "${units[@]}" || journalctl --no-pager -n 20 -u 'holdshort-*'
+    "${doctor[@]}" || say "Mend those, then run: sudo -u holdshort holdshort doctor $SITE"
+    systemctl is-active "${units[@]}"
+}
+
+read_arguments "$@"
+find_board
+release=$environment
+if [[ -z $release ]]; then
+    [[ -n $root ]] || install_programs
+    release=$root/opt/holdshort/release-$(date +%Y%m%d-%H%M%S)
+    trap 'rm -rf "$release"' EXIT
+    build_release
+fi
+[[ -x $release/bin/holdshort ]] || fail "$release has no bin/holdshort"
+check_site
+install_files
+switch_over
+if [[ -n $root ]]; then say "Installed in $root: ${units[*]}"; else start_services; fi

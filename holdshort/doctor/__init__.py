@@ -1,0 +1,1 @@
+"""Checks a computer's equipment, and says how to mend what is wrong."""

@@ -1,0 +1,55 @@
+"""What a check finds, and whose equipment it looks at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from airfield.equipment import SERVICES, Camera
+from airfield.site import Site
+
+ENABLED_UNITS = Path("/etc/systemd/system/multi-user.target.wants")
+
+
+class Finding(NamedTuple):
+    """`warn` is something that works badly, or could not be tried."""
+
+    status: Literal["ok", "warn", "fail"]
+    subject: str
+    detail: str
+    mend: str = ""
+
+
+@dataclass(frozen=True)
+class Computer:
+    """The site's cameras and services that run here. If `is_guess`, nobody has said which."""
+
+    site: Site | None
+    cameras: Sequence[Camera] = ()
+    services: Sequence[str] = ()
+    is_guess: bool = False
+
+    @classmethod
+    def running(cls, site: Site, names: Sequence[str]) -> "Computer":
+        """The one that runs these cameras and services, or all if none is named."""
+        wanted = {name.lower() for name in names}
+        cameras = [camera for camera in site.cameras if camera.id.lower() in wanted or not names]
+        services = [name for name in site.link.addresses if name in wanted or not names]
+        return cls(site, cameras, services, is_guess=not names)
+
+    @property
+    def names(self) -> list[str]:
+        """As on the link."""
+        return [*(camera.id for camera in self.cameras), *self.services]
+
+    @property
+    def is_central(self) -> bool:
+        """Whether a central node runs here."""
+        return "central" in self.services or "standby" in self.services
+
+
+def installed_names() -> list[str]:
+    """The cameras and services that deploy/install.sh has enabled."""
+    boxes = [unit.stem.partition("@")[2] for unit in ENABLED_UNITS.glob("holdshort-edge@*.service")]
+    services = [name for name in SERVICES if (ENABLED_UNITS / f"holdshort-{name}.service").exists()]
+    return sorted(boxes) + services

@@ -1,0 +1,145 @@
+"""The pins and the serial ports."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from gpiozero import Factory
+
+from airfield.equipment import BoxPins, Camera
+from airfield.errors import EquipmentError
+from airfield.site import Site
+from firmware_io.circuit.panel import Panel
+from firmware_io.modbus.rtu import LONGEST_FRAME, last_request
+from firmware_io.pins.bank import PinBank
+from firmware_io.pins.wires import OK_TIMEOUT, Levels, WireDriver
+from firmware_io.tower.frames import FrameReader
+from firmware_io.tower.port import SerialPort
+from holdshort.doctor.findings import Computer, Finding
+
+SETTLE, POLL_EVERY, LISTEN_FOR = 0.02, 0.01, 2.0
+# One line at a time, so that the test cannot raise an alarm by itself.
+PATTERNS = (Levels(False, False), Levels(True, False), Levels(False, True), Levels(False, False))
+PINMUX = (
+    "check that wire and its buffer; on a Jetson, set the header's pinmux to GPIO, "
+    "or writes succeed and nothing moves"
+)
+
+
+def _cannot_open(subject: str, error: EquipmentError, unit: str) -> Finding:
+    if "busy" in str(error):
+        mend = f"to try them, first run: sudo systemctl stop {unit}; gpioinfo shows who holds them"
+        return Finding("warn", subject, f"not tried, as they are in use: {error}", mend)
+    mend = "compare chip and pins with gpioinfo, and put this user in the group gpio"
+    return Finding("fail", subject, str(error), mend)
+
+
+def _read_back(name: str, pins: BoxPins, factory: Factory | None) -> Finding:
+    echoes = pins.read_back
+    with PinBank(pins, factory) as bank:
+        driver = WireDriver(pins.model_copy(update={"read_back": None}), bank)
+        if echoes is None:
+            mend = "wire each line back to a spare input, and name those in gpio.read_back"
+            return Finding("warn", name, "they open, but nothing shows that they move", mend)
+        inputs = [bank.input(pin, pins.active_low) for pin in (echoes.line, echoes.second)]
+        for levels in PATTERNS:
+            driver.drive(levels, healthy=False, now=0)
+            time.sleep(SETTLE)
+            for key, level, echo in zip(Levels._fields, levels, inputs, strict=True):
+                if echo.value != level:
+                    detail = (
+                        f"{key} is {level:d} on pin {getattr(pins, key)}, "
+                        f"but pin {getattr(echoes, key)} reads {echo.value}"
+                    )
+                    return Finding("fail", name, detail, PINMUX)
+    return Finding("ok", name, "both lines read back, high and low")
+
+
+def _box_pins(camera: Camera, may_drive: bool, factory: Factory | None) -> Finding:
+    if camera.gpio is None:
+        return Finding("ok", camera.id, "none are configured, so its lines go by the link")
+    if not may_drive:
+        mend = f"on its own computer, add --camera {camera.id}"
+        return Finding("warn", camera.id, "not driven, as this may be another computer", mend)
+    try:
+        return _read_back(camera.id, camera.gpio, factory)
+    except EquipmentError as error:
+        return _cannot_open(camera.id, error, f"holdshort-edge@{camera.id}")
+
+
+def _circuit_pins(site: Site, factory: Factory | None) -> Iterator[Finding]:
+    try:
+        with PinBank(site.circuit, factory) as bank:
+            silent = dict(wires := Panel(site, bank).wires)
+            deadline = time.monotonic() + OK_TIMEOUT
+            while silent and (now := time.monotonic()) < deadline:
+                silent = {name: wire for name, wire in silent.items() if wire.read(now)[1]}
+                time.sleep(POLL_EVERY)
+    except EquipmentError as error:
+        yield _cannot_open("circuit", error, "holdshort-circuit")
+        return
+    yield Finding("ok", "circuit", f"its pins open; {len(wires) - len(silent)} boxes pulse OK")
+    for name in silent:
+        mend = "start that box and see that it sees; then check its OK wire and the common ground"
+        yield Finding("fail", "circuit", f"no OK pulses come from {name}", mend)
+
+
+def check_pins(computer: Computer, factory: Factory | None = None) -> Iterator[Finding]:
+    """Drive each box's lines and read them back, and listen for pulses at the circuit."""
+    if (site := computer.site) is None:
+        return
+    circuit_has_pins = bool(site.circuit.pins) or any(
+        [*(c.circuit_inputs for c in site.cameras), *(x.pin is not None for x in site.lights)]
+    )
+    # A pin of one computer's may be another's horn.
+    owners = circuit_has_pins + sum(camera.gpio is not None for camera in site.cameras)
+    may_drive = not computer.is_guess or owners == 1
+    for camera in computer.cameras:
+        yield _box_pins(camera, may_drive, factory)
+    if circuit_has_pins and "circuit" in computer.services:
+        if may_drive:
+            yield from _circuit_pins(site, factory)
+        else:
+            mend = "on its own computer, add --service circuit"
+            yield Finding("warn", "circuit", "not opened, as this may be another computer", mend)
+
+
+def _serial(subject: str, port: SerialPort, is_understood: Callable[[bytes], object]) -> Finding:
+    with closing(port):
+        if cause := port.open(time.monotonic()):
+            if "exclusively lock" in cause:
+                return Finding("ok", subject, f"{port.name} is in use, as by a running circuit")
+            present = ", ".join(map(str, Path("/dev/serial/by-id").glob("*"))) or "none"
+            mend = f"plug it in, or correct its name; the USB adapters here: {present}"
+            if os.path.lexists(port.name):
+                mend = "put this user in the group dialout, and check the baud rate and parity"
+            return Finding("fail", subject, cause, mend)
+        heard, deadline = b"", time.monotonic() + LISTEN_FOR
+        while not is_understood(heard := heard[-4 * LONGEST_FRAME :] + port.read(time.monotonic())):
+            if time.monotonic() > deadline and heard:
+                mend = "check the baud rate, parity and unit, and swap RS-485's A and B"
+                return Finding("fail", subject, f"nothing on {port.name} is a frame for us", mend)
+            if time.monotonic() > deadline:
+                mend = "start the far end, and check the cable; RS-232 needs a crossed one"
+                return Finding("fail", subject, f"{port.name} opens, but is silent", mend)
+            time.sleep(POLL_EVERY)
+    if re.fullmatch(r"/dev/tty(USB|ACM)\d+", port.name):
+        mend = "use its name under /dev/serial/by-id"
+        return Finding("warn", subject, f"{port.name} works, but its number can change", mend)
+    return Finding("ok", subject, f"the far end is heard on {port.name}")
+
+
+def check_serial(computer: Computer) -> Iterator[Finding]:
+    """Open each of the circuit's ports, and listen. Nothing is sent."""
+    if (site := computer.site) is None or "circuit" not in computer.services:
+        return
+    if name := site.circuit.serial_port:
+        port = SerialPort(name, site.circuit.baud)
+        yield _serial("tower", port, lambda heard: FrameReader().feed(heard))
+    for number, bus in enumerate(site.interfaces.modbus, 1):
+        port = SerialPort(bus.port, bus.baud, bus.parity[0].upper())
+        yield _serial(f"modbus{number}", port, partial(last_request, unit=bus.unit))

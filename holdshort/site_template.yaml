@@ -1,0 +1,64 @@
+# A Holdshort site file. Every service, on every computer, reads the same one.
+# Change the runway and the camera to yours. To use a setting, remove the # from its lines.
+# Then run `holdshort site check` and `holdshort doctor` on this file.
+format: 1
+name: My airfield
+
+# Positions are [east, north], in metres from this point. Feeds need it.
+#reference: {latitude: 47.4581, longitude: 8.5481, elevation: 432}
+
+# `holdshort site import ICAO` makes runways, taxiways and hold lines from open data.
+runways:
+  - name: 09/27
+    ends: [[0, 0], [1800, 0]]  # the 09 end first
+    width: 30
+
+# One box for each camera. The first drives line I1, the second I2, and so on.
+cameras:
+  - id: alpha
+    source: 0  # a USB camera; or csi:0, rtsp://user:password@host/path, or a video file
+    runways: [09]
+    # The corners of the ground past the hold line, in a picture of this size.
+    zone: [[960, 400], [1920, 400], [1920, 1080], [960, 1080]]
+    picture_size: [1920, 1080]
+    # Lets the central node place what it sees. `holdshort calibrate` measures it.
+    #pose: {position: [-90, 75], height: 20, heading: 102, tilt: 9, field_of_view: 62}
+    # The box's pins, numbered as `gpioinfo` lists them. Without them, the lines go by the link.
+    #gpio: {line: 105, second: 106, ok: 144, read_back: {line: 85, second: 43}}
+    # Where those three wires reach the circuit's computer.
+    #circuit_inputs: {line: 5, second: 6, ok: 13}
+
+# The computer that sounds the horn and talks to the tower.
+#circuit:
+#  serial_port: /dev/serial/by-id/usb-tower
+#  pins:
+#    - {runway: 09, clearance_switch: 17, horn: 27, lamp: 22, caution: 23}
+
+# Runway status lights, on the circuit's pins or over Modbus.
+#lights:
+#  - {id: A1, kind: entrance, runway: 09, position: [60, 75], pin: 24}
+
+# ADS-B, radar or multilateration. This is a receiver's Beast port on the central computer.
+#feeds:
+#  - {name: adsb, address: "tcp://127.0.0.1:30005"}
+
+# Until this is set, the services reach each other on one computer only.
+# `holdshort enroll` then issues the certificates.
+#link:
+#  central: 192.0.2.10:7447
+#  circuit: 192.0.2.11:7448
+#  certificates: certificates
+
+# The tower's page. `holdshort users add` makes its logins.
+#display:
+#  address: 127.0.0.1:8470
+
+# Recording is on unless it is turned off here.
+#recording:
+#  enabled: true
+#  days: 30
+
+# A button panel on the circuit's computer, and tracks and alerts for other systems.
+#interfaces:
+#  modbus: {port: /dev/serial/by-id/usb-panel, unit: 1}
+#  asterix: {to: "192.0.2.20:8600"}

@@ -1,0 +1,187 @@
+import json
+import os
+import re
+import shutil
+import threading
+import time
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pytest
+import yaml
+from gpiozero.pins.mock import MockConnectedPin, MockFactory
+
+from airfield.messages import CircuitReport
+from airfield.site import Site, load_site
+from firmware_io.link.enrolment import enroll
+from firmware_io.link.node import Node
+from firmware_io.modbus.rtu import framed
+from firmware_io.tower.frames import Frame
+from firmware_io.tower.port import SerialPort
+from holdshort.cli import main
+from holdshort.doctor import findings, network, sight, system, wiring
+from holdshort.doctor.findings import Computer
+from sandbox.demo.null_modem import NullModem
+from tests.support import RUNWAY, SQUARE, free_port, small_site
+
+GPIO = {"line": 17, "second": 27, "ok": 22, "read_back": {"line": 5, "second": 6}}
+
+
+def camera(name="A", **keys):
+    return {"id": name, "source": "0", "runways": ["09"], "zone": SQUARE} | keys
+
+
+def computer(*names, **keys):
+    return Computer.running(Site.model_validate({"runways": [RUNWAY]} | keys), names)
+
+
+def statuses(found):
+    found = list(found)
+    assert all(finding.mend for finding in found if finding.status != "ok")
+    return [finding.status for finding in found]
+
+
+def test_init_writes_a_valid_file_whose_every_example_is_valid_too(tmp_path, capsys):
+    path = tmp_path / "site.yaml"
+    assert main(["init", str(tmp_path)]) == 0
+    assert [each.id for each in load_site(path).cameras] == ["alpha"]
+    path.write_text(re.sub(r"(?m)^( *)#(?=\w|  )", r"\1", path.read_text()))
+    site = load_site(path)
+    assert all([site.cameras[0].gpio, site.feeds, site.link.certificates, site.interfaces.modbus])
+    assert main(["init", str(path)]) == 2
+    assert "already exists" in capsys.readouterr().err
+    assert load_site(path) == site
+
+
+def test_the_command_reports_each_check_and_fails_if_one_does(tmp_path, capsys):
+    link = {name: f"127.0.0.1:{free_port()}" for name in ("central", "circuit")}
+    cameras = [camera(source="missing.mp4"), camera("B", model="missing")]
+    path = tmp_path / "site.yaml"
+    path.write_text(yaml.safe_dump({"runways": [RUNWAY], "cameras": cameras, "link": link}))
+    assert main(["doctor", str(path), "--camera", "a", "--json"]) == 1
+    records = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+    assert {r["check"] for r in records if r["status"] == "fail"} == {"camera", "link"}
+    assert {r["check"] for r in records} >= {"provider", "pins", "certificates", "disk", "clock"}
+    assert main(["doctor", str(path), "--only", "pins"]) == 0
+    assert main(["doctor", str(path), "--only", "provider", "--camera", "B"]) == 1
+    assert main(["doctor", str(path), "--camera", "C"]) == 2
+
+
+def test_it_knows_what_is_installed(tmp_path, monkeypatch):
+    monkeypatch.setattr(findings, "ENABLED_UNITS", tmp_path)
+    for unit in ("holdshort-edge@north.1", "holdshort-circuit", "ssh"):
+        (tmp_path / f"{unit}.service").touch()
+    assert findings.installed_names() == ["north.1", "circuit"]
+
+
+@pytest.mark.parametrize(
+    ("contrast", "zone", "status", "words"),
+    [(255, SQUARE, "ok", "320x240"), (1, SQUARE, "fail", "blank"), (255, None, "fail", "outside")],
+)
+def test_a_camera_is_judged_by_its_pictures(tmp_path, contrast, zone, status, words):
+    path, rng = str(tmp_path / "clip.avi"), np.random.default_rng(0)
+    picture = cv2.resize(rng.integers(0, contrast, (30, 40, 3), np.uint8), (320, 240))
+    with_zone = camera(source=path, zone=zone or [[900, 0], [999, 0], [999, 99]])
+    writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"MJPG"), 10, (320, 240))
+    for _ in range(30):
+        writer.write(picture)
+    writer.release()
+    (found,) = sight.check_camera(computer(cameras=[with_zone]))
+    assert (found.status, words in found.detail) == (status, True), found
+
+
+@pytest.mark.parametrize("active_low", [False, True])
+@pytest.mark.parametrize(
+    ("wires", "status"), [({17: 5, 27: 6}, "ok"), ({17: 5}, "fail"), ({17: 6, 27: 5}, "fail")]
+)
+def test_pins_are_judged_by_reading_them_back(wires, status, active_low):
+    factory = MockFactory()
+    for output, echo in wires.items():
+        factory.pin(output, MockConnectedPin, input_pin=factory.pin(echo))
+    ok, box = factory.pin(22), computer(cameras=[camera(gpio=GPIO | {"active_low": active_low})])
+    assert statuses(wiring.check_pins(box, factory)) == [status]
+    assert len(ok.states) <= 2  # a pulse would vouch for the test's levels
+
+
+def test_pins_that_may_be_another_computers_are_left_alone():
+    factory = MockFactory()
+    keys = {"cameras": [camera(gpio=GPIO, circuit_inputs={"line": 17, "second": 27, "ok": 22})]}
+    assert statuses(wiring.check_pins(computer(**keys), factory)) == ["warn", "warn"]
+    assert not factory.pins
+    assert statuses(wiring.check_pins(computer("circuit", **keys), factory)) == ["ok", "fail"]
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        (Frame("t1", 0, ("BEAT",)).encode(), ["ok", "fail"]),
+        (framed(bytes([1, 3, 0, 0, 0, 1])), ["fail", "ok"]),
+    ],
+)
+def test_a_port_is_well_only_if_the_right_party_is_heard(said, expected, monkeypatch):
+    with NullModem() as cable, open(cable.ends[1], "wb", 0) as far_end:  # noqa: PTH123
+        done = threading.Event()
+
+        def talk():
+            while not done.wait(0.02):
+                far_end.write(said)
+                cable.pump()
+
+        talker = threading.Thread(target=talk)
+        talker.start()
+        tower = computer(circuit={"serial_port": cable.ends[0]})
+        panel = computer(interfaces={"modbus": {"port": cable.ends[0], "parity": "none"}})
+        found = []
+        for each, status in zip((tower, panel), expected, strict=True):
+            monkeypatch.setattr(wiring, "LISTEN_FOR", 20 if status == "ok" else 0.2)
+            found += statuses(wiring.check_serial(each))
+        done.set()
+        talker.join()
+        assert found == expected
+        with closing(SerialPort(cable.ends[0], 9600)) as port:
+            port.open(0)
+            assert "in use" in next(wiring.check_serial(tower)).detail
+
+
+def test_certificates_from_another_enrolment_are_found_out(tmp_path):
+    link = {name: f"127.0.0.1:{free_port()}" for name in ("central", "circuit")}
+
+    def site(folder):
+        return small_site("A", link=link | {"certificates": str(tmp_path / folder)})
+
+    def box(folder, check):
+        return statuses(check(Computer.running(site(folder), ["A"])))
+
+    for folder in ("ours", "theirs"):
+        enroll(site(folder), tmp_path / folder, (), ())
+    with Node(site("ours/circuit"), CircuitReport, "circuit"):
+        assert box("ours/A", network.check_link) == ["fail", "ok"]
+        assert box("theirs/A", network.check_link) == ["fail", "fail"]
+    assert box("ours/A", network.check_certificates) == ["ok"]
+    shutil.copy(tmp_path / "theirs/A/ca.pem", tmp_path / "ours/A")
+    assert box("ours/A", network.check_certificates) == ["fail"]
+    assert box("ours/circuit", network.check_certificates) == ["fail"]
+
+
+def test_a_full_or_unwritable_recording_folder_fails(tmp_path):
+    (tmp_path / "file").touch()
+    for recording in ({"keep_free_mb": 10**9}, {"folder": str(tmp_path / "file/below")}):
+        assert statuses(system.check_disk(computer(recording=recording)))[-1] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "behind", "status"),
+    [
+        ("yes", "central", 0, "ok"),
+        ("no", "central", 0, "fail"),
+        ("no", "circuit", 0, "warn"),
+        ("", "circuit", 1e9, "fail"),
+    ],
+)
+def test_the_clock_matters_most_to_feeds(tmp_path, monkeypatch, said, name, behind, status):
+    (tmp_path / "timedatectl").write_text(f"#!/bin/sh\necho {said}")
+    (tmp_path / "timedatectl").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setattr(time, "time", lambda now=time.time(): now - behind)  # noqa: B008
+    assert statuses(system.check_clock(computer(name, feeds=[{"name": "adsb"}]))) == [status]
