@@ -54,11 +54,18 @@ def stream_pictures(url: str) -> Pictures:
     return _drain(open_with_ffmpeg(f"{scheme.lower()}://{rest}"), has_clock)
 
 
-def usb_pictures(device: str) -> Pictures:
-    """A camera by number, or by its path under /dev."""
+def usb_pictures(device: str, size: tuple[int, int] | None = None) -> Pictures:
+    """A camera by number, or by its path under /dev. Its driver picks the mode nearest `size`."""
     if device.isdecimal():
-        return _drain(cv2.VideoCapture(int(device)), has_clock=False)
-    return _drain(cv2.VideoCapture(os.path.realpath(device), cv2.CAP_V4L2), has_clock=False)
+        capture = cv2.VideoCapture(int(device))
+    else:
+        capture = cv2.VideoCapture(os.path.realpath(device), cv2.CAP_V4L2)
+    if size:
+        # USB 2 cannot carry raw 1080p at speed.
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+    return _drain(capture, has_clock=False)
 
 
 def played_pictures(video: VideoFile) -> Pictures:

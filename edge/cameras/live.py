@@ -26,7 +26,8 @@ RECONNECT_EVERY = 0.3
 class LiveCamera:
     """Drains a source in a thread. A file is played once, in real time."""
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, usb_size: tuple[int, int] | None = None) -> None:
+        self._usb_size = usb_size
         self.name = public_name(source)
         self.stale_after = STALE_AFTER
         self._kind = source_kind(source)
