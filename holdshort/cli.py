@@ -14,7 +14,7 @@ from holdshort import commands
 from holdshort.groups import app
 
 BAD_INPUT, FAULT = 2, 1
-TRAIN_EXTRA = {"onnx", "onnxslim", "timm", "torch", "torchvision", "transformers"}
+TRAIN_EXTRA = {"assimp_py", "onnx", "onnxslim", "timm", "torch", "torchvision", "transformers"}
 
 
 def _fail(status: int, cause: object) -> int:

@@ -1,6 +1,7 @@
 """Writes random rendered scenes, with exact masks, as a COCO folder."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from sandbox.rendering.aircraft import helicopter, jet, propeller_aircraft
 from sandbox.rendering.ground_traffic import furniture, person, vehicle
 from sandbox.rendering.scene import OVERSAMPLING, Placed, Scene
 from sandbox.rendering.scenery import WHITE, YELLOW, Patch, runway_patches, strip, taxiway_patches
+from sandbox.rendering.solids import Mesh
 
 WIDTH, HEIGHT = 640, 384
 # Category, builder, range of sizes in metres, and how often it is a picture's subject.
@@ -27,6 +29,10 @@ SUBJECTS = (
     (3, person, (1.6, 1.95), 0.08),
 )
 SMALLEST_OBJECT_PIXELS = 25
+BRIDGE_LENGTH = 35
+
+# Gives someone else's model of a category and a size in metres, if it has one.
+Borrow = Callable[[int, float, np.random.Generator], Mesh | None]
 
 
 def _pavement(rng: np.random.Generator, reach: float) -> list[Patch]:
@@ -47,14 +53,16 @@ def _pavement(rng: np.random.Generator, reach: float) -> list[Patch]:
     return patches
 
 
-def _random_scene(rng: np.random.Generator) -> tuple[Scene, list[Placed], list[int]]:
+def _random_scene(
+    rng: np.random.Generator, borrow: Borrow
+) -> tuple[Scene, list[Placed], list[int]]:
     """A subject near the origin, and company around it. Category 0 is furniture."""
     chances = [subject[3] for subject in SUBJECTS]
     category, build, sizes, _ = SUBJECTS[rng.choice(len(SUBJECTS), p=chances)]
     size, field_of_view = rng.uniform(*sizes), rng.uniform(25, 80)
     view_width = size / np.exp(rng.uniform(*np.log((0.15, 1.3) if category == 1 else (0.06, 0.3))))
     distance = max(view_width / 2 / np.tan(np.radians(field_of_view / 2)), 0.9 * size)
-    elevation = rng.uniform(30, 88) if rng.random() < 0.12 else rng.uniform(2, 24)
+    elevation = rng.uniform(30, 88) if rng.random() < 0.17 else rng.uniform(2, 24)
     pose = Pose(
         position=(0, -distance * np.cos(np.radians(elevation))),
         height=max(distance * np.sin(np.radians(elevation)), 2),
@@ -66,14 +74,18 @@ def _random_scene(rng: np.random.Generator) -> tuple[Scene, list[Placed], list[i
     camera = PinholeCamera(pose, WIDTH, HEIGHT)
     # Aircraft come at a camera head-on more often than photographers show them.
     heading = rng.normal(180, 15) if rng.random() < 0.25 else rng.uniform(0, 360)
-    models, categories = [Placed(build(rng, size), (0, 0, 0), heading)], [category]
+    models, categories = (
+        [Placed(borrow(category, size, rng) or build(rng, size), (0, 0, 0), heading)],
+        [category],
+    )
     taken = [(np.zeros(2), size)]
     for spot in camera.locate(rng.random((rng.integers(4, 16), 2)) * (WIDTH, HEIGHT)):
         category, build, sizes, _ = SUBJECTS[rng.choice(5, p=(0.12, 0.06, 0.02, 0.4, 0.4))]
         size = rng.uniform(*sizes)
-        mesh = build(rng, size)
+        mesh = (rng.random() < 0.15 and borrow(category, size, rng)) or build(rng, size)
         if rng.random() < 0.45:
-            category, mesh = 0, furniture(rng)
+            category = 0
+            mesh = (rng.random() < 0.2 and borrow(0, BRIDGE_LENGTH, rng)) or furniture(rng)
             size = np.ptp(mesh.corners[..., :2])
         far_enough = np.linalg.norm(spot - camera.position[:2]) > max(1.5 * size, 0.5 * distance)
         if far_enough and all(np.linalg.norm(spot - at) > (size + s) / 2.4 for at, s in taken):
@@ -83,13 +95,15 @@ def _random_scene(rng: np.random.Generator) -> tuple[Scene, list[Placed], list[i
     return Scene(camera, _pavement(rng, view_width / 2), rng), models, categories
 
 
-def write_training_pictures(folder: Path, count: int, seed: int) -> Path:
+def write_training_pictures(
+    folder: Path, count: int, seed: int, borrow: Borrow = lambda *_: None
+) -> Path:
     """Render `count` pictures into `folder`, and return the path of their label file."""
     folder.mkdir(parents=True, exist_ok=True)
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for number in track(range(count), "Rendering", console=Console(stderr=True)):
-        scene, models, categories = _random_scene(np.random.default_rng([seed, number]))
+        scene, models, categories = _random_scene(np.random.default_rng([seed, number]), borrow)
         picture, instances = scene.draw(models)
         name = f"rendered_{seed}_{number:05}.jpg"
         cv2.imwrite(str(folder / name), picture)
