@@ -3,12 +3,16 @@
 import logging
 import time
 from collections.abc import Generator
+from contextlib import ExitStack
+from pathlib import Path
 
-from airfield.messages import Alert, CentralReport
+from airfield.messages import Alert, CentralName
+from airfield.recording_settings import recording_folder
 from airfield.site import Site
-from central.node import CentralNode
+from central.own_circuit import central_link
+from central.recording.recorder import Recorder
+from central.station import Station
 from firmware_io.feeds.live import LiveFeeds
-from firmware_io.link.node import Node
 
 log = logging.getLogger(__name__)
 
@@ -16,18 +20,25 @@ log = logging.getLogger(__name__)
 SHORTEST_PASS, LONGEST_PASS = 0.015, 0.04
 
 
-def run_central(site: Site) -> Generator[list[Alert], None, None]:
-    """Yield the changes in alerts on every pass."""
-    with (
-        Node(site, CentralReport, "central") as link,
-        LiveFeeds(site.reference, site.feeds) as feeds,
-    ):
-        node = CentralNode(site, link)
-        log.info("central: listening on %s", site.link.central)
+def run_central(
+    site: Site, path: Path | None = None, name: CentralName = "central"
+) -> Generator[list[Alert], None, None]:
+    """Yield the changes in alerts on every pass. `path` is the site file, which set-up edits."""
+    with ExitStack() as stack:
+        link, address = stack.enter_context(central_link(site, name)), site.link.addresses[name]
+        feeds = stack.enter_context(LiveFeeds(site.reference, site.feeds))
+        recorder = None
+        if site.recording.enabled:
+            recorder = stack.enter_context(
+                Recorder(recording_folder(site, address), site.recording)
+            )
+        station = Station(site, path, recorder, name=name, serve=site.display.serve)
+        node = stack.enter_context(station).begin(site, link)
+        log.info("%s: listening on %s", name, address)
         leased: set[tuple[str, int]] = set()
         while True:
             now, utc = time.monotonic(), time.time()
-            yield node.step(feeds.poll(utc), feeds.faults(utc), now, utc)
+            yield station.step(node, feeds.poll(utc), feeds.faults(utc), now, utc)
             before, leased = (
                 leased,
                 {(x.camera, x.track) for x in (node.report.leases if node.report else ())},

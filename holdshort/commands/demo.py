@@ -1,11 +1,15 @@
 """`demo`: the whole system on a built-in airfield."""
 
 import logging
-from contextlib import closing, suppress
+import signal
+import tempfile
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from airfield.errors import InputError
 from airfield.providers import Provider
 from holdshort.groups import app
 from holdshort.options import DurationOption, ProviderOption
@@ -13,45 +17,58 @@ from holdshort.output import JsonFlag, emit_alert
 
 log = logging.getLogger(__name__)
 
-TICKS_PER_REDRAW = 2
+UNPACED_PATIENCE = 30.0
 
 
 @app.command()
 def demo(
     headless: Annotated[
-        bool, typer.Option("--headless", help="No view; run unpaced, once.")
+        bool, typer.Option("--headless", help="Serve no page; run unpaced, once.")
     ] = False,
-    _no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Always so: the view is in the terminal.")
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Print the page's link, and do not open it.")
     ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="The page's port: 8470, or any if busy.")
+    ] = None,
     duration: DurationOption = None,
+    record: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the recording in this folder.")
+    ] = None,
     provider: ProviderOption = Provider.AUTO,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run everything on a built-in airfield, and show what reaches the tower."""
-    from rich.console import Console
-    from rich.live import Live
-
+    """Run everything on a built-in airfield, and open the tower's display."""
+    if record and record.exists() and not record.is_dir():
+        raise InputError(f"{record}: --record needs a folder")
+    if record:
+        record.mkdir(parents=True, exist_ok=True)
     log.info("starting; the first run compiles the trackers, which takes up to a minute")
+    from central.recording.recorder import ALARM_WAITS, Recorder
+    from central.station import Station
     from models.detector.detector import Detector
-    from sandbox.demo.system import run_demo
-    from sandbox.demo.terminal import TerminalView
+    from sandbox.demo.system import Demo
 
-    detector, console = Detector(provider=provider), Console()
+    detector = Detector(provider=provider)
     log.info("provider %s; the lines are emulated", detector.provider.value)
-    with (
-        closing(run_demo(detector, duration, not headless)) as moments,
-        suppress(KeyboardInterrupt),
-    ):
-        if headless or as_json or not console.is_terminal:
-            for moment in moments:
-                for alert in moment.changes:
-                    emit_alert(as_json, alert)
-            return
-        logging.disable(logging.INFO)
-        view = TerminalView(console, detector.provider.value)
-        with Live(console=console, auto_refresh=False) as live:
-            for tick, moment in enumerate(moments):
-                view.note(moment)
-                if moment.changes or tick % TICKS_PER_REDRAW == 0:
-                    live.update(view.render(moment), refresh=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        site_file, folder, recorder = None, record, None
+        if not headless:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="holdshort-")))
+            site_file, folder = scratch / "site.yaml", record or scratch / "recording"
+        if folder:
+            patience = UNPACED_PATIENCE if headless else ALARM_WAITS
+            recorder = stack.enter_context(Recorder(folder, None, patience, bool(record)))
+        play = Demo(detector, site_file)
+        station = stack.enter_context(
+            Station(
+                play.programme.site, site_file, recorder, serve=not headless, guest=True, port=port
+            )
+        )
+        # A program that reads the JSON has no use for a browser.
+        station.invite(open_browser=not (no_browser or as_json))
+        for changes in stack.enter_context(closing(play.run(station, duration, not headless))):
+            # A recording holds the node's alerts, and its replay must print the same.
+            for alert in changes.at_node if record else changes.at_tower:
+                emit_alert(as_json, alert)

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from airfield.equipment import Link
 from airfield.messages import Message
 from firmware_io.link.node import Node
+from firmware_io.link.topics import BULKY, HEARS
 
 PATIENCE = 0.3
 
@@ -26,17 +27,18 @@ class LockstepPort:
     """
 
     def __init__(self, node: Node, sends: type[Message], sent: dict[str, Message]) -> None:
-        self._node, self._sends, self._sent = node, sends, sent
+        self._node, self._hears, self._sent = node, HEARS[sends], sent
         self._received: dict[str, int] = {}
 
     def send(self, message: Message) -> None:
         """Publish it."""
-        self._sent[message.boot] = message
+        if not isinstance(message, BULKY):
+            self._sent[message.boot] = message
         self._node.send(message)
 
     def receive(self) -> list[Message]:
         """Everything that has been sent, short of a real loss."""
-        due = {boot: m.sequence for boot, m in self._sent.items() if not isinstance(m, self._sends)}
+        due = {boot: m.sequence for boot, m in self._sent.items() if type(m) in self._hears}
         arrived, deadline = [], time.monotonic() + PATIENCE
         while True:
             arrived += self._node.receive()

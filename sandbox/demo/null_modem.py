@@ -6,10 +6,11 @@ from contextlib import ExitStack, suppress
 
 
 class NullModem(ExitStack):
-    """`ends` are the two device paths. Bytes cross when `pump` is called."""
+    """`ends` are the two device paths. Bytes cross when `pump` is called, unless `is_cut`."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.is_cut = False
         pairs = [os.openpty() for _ in range(2)]
         for master, slave in pairs:
             self.callback(os.close, master)
@@ -23,4 +24,5 @@ class NullModem(ExitStack):
         """Carry what each end has written to the other. What does not fit is lost."""
         for source, target in (self._masters, self._masters[::-1]):
             with suppress(BlockingIOError):
-                os.write(target, os.read(source, 65536))
+                written = os.read(source, 65536)
+                os.write(target, b"" if self.is_cut else written)

@@ -1,15 +1,19 @@
 """Virtual cameras, the real model, the Zenoh link, the circuit and a serial port to a tower."""
 
+import math
 import time
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import yaml
+from numpy.typing import NDArray
 
-from airfield.documents import read_yaml
 from airfield.messages import Alert, Message
+from airfield.site import Site, load_site
+from central.station import Station
 from firmware_io.link.node import Node
 from firmware_io.tower.channel import Channel
 from firmware_io.tower.desk import TowerDesk
@@ -17,67 +21,124 @@ from firmware_io.tower.port import SerialPort
 from models.detector.detector import Detector
 from sandbox.demo.lockstep import LockstepPort, free_loopback_link
 from sandbox.demo.null_modem import NullModem
-from sandbox.layouts import build_site
-from sandbox.rig import Rig
-from sandbox.runner import virtual_cameras
-from sandbox.scenario import Scenario
-from sandbox.virtual_cameras import VirtualCamera
+from sandbox.demo.programme import Programme
+from sandbox.rig import Eyes, Rig
+from sandbox.runner import cameras_for
+from sandbox.virtual_cameras import Lens, VirtualCamera, fleet_meshes
 from sandbox.world import World
 
 TICK = 0.2
+MOST_CATCHING_UP = 0.5
 
 
-@dataclass(frozen=True)
-class Moment:
-    """The demo after one tick. `changes` are the alerts that reached the tower's port."""
+class Changes(NamedTuple):
+    """One tick's changes in alerts: as they reached the tower's port, and as the node showed."""
 
-    t: float
-    changes: list[Alert]
-    rig: Rig
-    cameras: dict[str, VirtualCamera]
-    desk: TowerDesk
+    at_tower: list[Alert]
+    at_node: list[Alert]
 
 
-def _one_round(
-    world: World, detector: Detector, began: float, seed: int
-) -> Generator[Moment, None, None]:
-    rng, sent = np.random.default_rng(seed), dict[str, Message]()
-    site = world.site.model_copy(update={"link": free_loopback_link()})
-    with ExitStack() as stack:
-        modem = stack.enter_context(NullModem())
-        ends = [
-            stack.enter_context(closing(SerialPort(end, site.circuit.baud))) for end in modem.ends
-        ]
+class _FailingLens(Lens):
+    """It harms the pixels only. The box has to notice for itself."""
 
-        def port(sends: type[Message], name: str) -> LockstepPort:
-            return LockstepPort(stack.enter_context(Node(site, sends, name)), sends, sent)
+    def __init__(self, programme: Programme, name: str, *lens: Any) -> None:
+        super().__init__(*lens)
+        self._programme, self._name = programme, name
+        self._last: NDArray[np.uint8] | None = None
 
-        cameras = virtual_cameras(world, rng, detector)
-        rig, desk = Rig(world, cameras, rng, port, Channel(ends[0])), TowerDesk(ends[1])
-        for tick, t in enumerate(world.times.tolist()):
-            rig.step(tick, t, began + t)
-            modem.pump()
-            for order in rig.orders(tick):
-                desk.order(order)
-            notices = desk.step(t, began + t)
-            modem.pump()
-            yield Moment(t, [n for n in notices if isinstance(n, Alert)], rig, cameras, desk)
+    def picture(self, tick: int) -> NDArray[np.uint8]:
+        if self._last is None or ("frozen", self._name) not in self._programme.injuries:
+            self._last = super().picture(tick)
+        is_covered = ("covered", self._name) in self._programme.injuries
+        return self._last // 64 if is_covered else self._last.copy()
 
 
-def run_demo(
-    detector: Detector, duration: float | None, paced: bool
-) -> Generator[Moment, None, None]:
-    """Play for `duration` seconds. With none, a paced demo repeats and an unpaced one ends."""
-    scenario = read_yaml(Path(__file__).with_name("demo.yaml"), Scenario)
-    world = World(scenario, build_site(scenario.airfield, rendered=True), TICK)
-    began, started, played, rounds = time.time(), time.monotonic(), 0.0, 0
-    while rounds == 0 or paced or duration is not None:
-        with closing(_one_round(world, detector, began + played, rounds)) as moments:
-            for moment in moments:
-                if duration is not None and played > duration:
-                    return
-                yield moment
-                played += TICK
-                if paced:
-                    time.sleep(max(started + played - time.monotonic(), 0))
-        rounds += 1
+class Demo:
+    """With a `site_file`, set-up on the page applies from the next round, as a trial."""
+
+    def __init__(self, detector: Detector, site_file: Path | None = None) -> None:
+        self.programme = Programme()
+        self._detector, self._site_file = detector, site_file
+        self._written: Site | None = None
+
+    def run(
+        self, station: Station, duration: float | None, paced: bool
+    ) -> Generator[Changes, None, None]:
+        """Play for `duration` seconds. With none, a paced demo repeats and an unpaced one ends."""
+        began, due, played, rounds = time.time(), -math.inf, 0.0, 0
+        while rounds == 0 or paced or duration is not None:
+            with closing(self._one_round(station, began + played, rounds)) as ticks:
+                for changes in ticks:
+                    yield changes
+                    played += TICK
+                    if duration is not None and played > duration:
+                        return
+                    if paced:
+                        now = time.monotonic()
+                        due = max(due + TICK / self.programme.speed, now - MOST_CATCHING_UP)
+                        time.sleep(max(due - now, 0))
+                    if self._is_restarted_from_menu(station):
+                        break
+            rounds += 1
+
+    def _is_restarted_from_menu(self, station: Station) -> bool:
+        if not (attendant := station.attendant):
+            return False
+        attendant.attend(("down", "central") not in self.programme.injuries)
+        while attendant.choices:
+            if self.programme.choose(attendant.choices.popleft()):
+                return True
+        station.offer(self.programme.menu)
+        return False
+
+    def _site(self) -> Site:
+        site = self.programme.site
+        if self._site_file and site is not self._written:
+            fields = site.model_dump(mode="json", exclude_defaults=True)
+            self._site_file.write_text(yaml.safe_dump(fields, default_flow_style=None))
+            self._written = site
+        elif self._site_file and self.programme.rendered:
+            site = load_site(self._site_file)
+        return site.model_copy(update={"link": free_loopback_link()})
+
+    def _eyes(self, world: World, rng: np.random.Generator) -> dict[str, Eyes]:
+        if not self.programme.rendered:
+            return cameras_for(world, rng, None)
+        meshes = fleet_meshes(world, rng)
+        return {
+            true.id: VirtualCamera(
+                _FailingLens(self.programme, true.id, world, true, meshes, rng),
+                as_set_up,
+                self._detector,
+            )
+            for true, as_set_up in zip(self.programme.site.cameras, world.site.cameras, strict=True)
+        }
+
+    def _one_round(
+        self, station: Station, began: float, seed: int
+    ) -> Generator[Changes, None, None]:
+        rng, sent, site = np.random.default_rng(seed), dict[str, Message](), self._site()
+        programme, world = self.programme, World(self.programme.scenario, site, TICK)
+        with ExitStack() as stack:
+            modem = stack.enter_context(NullModem())
+            ends = [
+                stack.enter_context(closing(SerialPort(end, site.circuit.baud)))
+                for end in modem.ends
+            ]
+
+            def port(sends: type[Message], name: str) -> LockstepPort:
+                return LockstepPort(stack.enter_context(Node(site, sends, name)), sends, sent)
+
+            link = port if programme.rendered else None
+            rig = Rig(world, self._eyes(world, rng), rng, link, Channel(ends[0]), station)
+            desk = TowerDesk(ends[1])
+            for tick, t in enumerate(world.times.tolist()):
+                rig.down = {name for harm, name in programme.injuries if harm == "down"}
+                modem.is_cut = ("cut", "serial") in programme.injuries
+                rig.step(tick, t, began + t)
+                modem.pump()
+                for order in rig.orders(tick):
+                    desk.order(order)
+                notices = desk.step(t, began + t)
+                modem.pump()
+                yield Changes([n for n in notices if isinstance(n, Alert)], rig.changes)

@@ -1,0 +1,111 @@
+"""The display's part in each pass of the safety loop: take errands, and hand over the scene."""
+
+import logging
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+
+from airfield.alerts import fault
+from airfield.messages import Alert, Preview, Verdict
+from airfield.site import Site
+from central.display.alarms import Alarms
+from central.display.errands import Acknowledge, Answer, Choice, Errand, Scene, Tally
+from central.display.screen import Screen
+from central.node import CentralNode
+from central.recording.frames import frame_of
+from firmware_io.tower.orders import Order, Silence
+
+log = logging.getLogger(__name__)
+
+SHOW_EVERY = 0.18
+# By then the page has been told that there is no answer, so the order must not take effect.
+ERRAND_LAPSES = 1.5
+
+
+class Attendant:
+    """For one node. `record` is given who did what, and `choices` holds the demo's."""
+
+    def __init__(
+        self, screen: Screen, site: Site, node: CentralNode, record: Callable[[str, str], None]
+    ) -> None:
+        self.choices: deque[Choice] = deque(maxlen=16)
+        self._screen, self._node, self._record = screen, node, record
+        self._cameras = [camera.id for camera in site.cameras]
+        self._alarms = Alarms()
+        self._tally = Tally()
+        self._shown_at = -math.inf
+        self._gist: object = None
+        self._bug = ""
+
+    def faults(self, utc: float) -> list[Alert]:
+        """A fault, if there is no page."""
+        cause = self._screen.problem or self._bug
+        return [fault("display_fault", "display", cause, utc)] if cause else []
+
+    def attend(self, is_stepping: bool = True) -> None:
+        """Carry out what operators have asked for. A node that is not stepping takes no order."""
+        while self._screen.errands:
+            errand = self._screen.errands.popleft()
+            request = errand.request
+            if isinstance(request, str):
+                self._record(errand.who, request)
+            elif isinstance(request, Choice):
+                self.choices.append(request)
+                self._answer(errand)
+            elif not is_stepping or time.monotonic() - errand.made_at > ERRAND_LAPSES:
+                self._answer(errand, "the central node is not running; nothing was done")
+            elif isinstance(request, Order):
+                self._submit(errand, request)
+            else:
+                self._acknowledge(errand, request)
+
+    def show(
+        self, has_news: bool, feed_faults: Mapping[str, str], now: float, utc: float, took: float
+    ) -> None:
+        """After a step that `took` so many seconds. A failure here is a fault, and no more."""
+        try:
+            self._alarms.update(self._node.board.standing, self._node.silenced)
+            passes, seconds, _ = self._tally
+            self._tally = Tally(passes + 1, seconds + took, self._alarms.raised)
+            self._post(has_news, feed_faults, now, utc)
+        except Exception as error:
+            if not self._bug:
+                log.exception("display: cannot describe the scene")
+            self._bug = f"the scene cannot be shown: {type(error).__name__}"
+
+    def _post(self, has_news: bool, faults: Mapping[str, str], now: float, utc: float) -> None:
+        node, alarms, made_at = self._node, self._alarms.all, time.monotonic()
+        gist = [(alarm.id, alarm.acknowledged) for alarm in alarms], node.clearances
+        if has_news or node.verdicts or gist != self._gist or made_at - self._shown_at > SHOW_EVERY:
+            self._gist, self._shown_at = gist, made_at
+            frame = frame_of(node, self._cameras, now, utc)
+            self._screen.post("scene", Scene(frame, made_at, alarms, dict(faults), self._tally))
+            self._bug = ""
+        for message in node.arrived:
+            if isinstance(message, Preview):
+                self._screen.post(("picture", message.camera), message)
+
+    def _answer(self, errand: Errand, refusal: str = "") -> None:
+        self._screen.post(errand.number, Answer(errand.number, refusal))
+
+    def _submit(self, errand: Errand, order: Order) -> None:
+        def settle(future: "Future[Verdict]") -> None:
+            verdict = future.result()
+            refusal = "" if verdict.accepted else verdict.reason or "refused"
+            self._record(
+                errand.who, " ".join(order.words()) + (refusal and f" (refused: {refusal})")
+            )
+            self._answer(errand, refusal)
+
+        self._node.submit(order).add_done_callback(settle)
+
+    def _acknowledge(self, errand: Errand, request: Acknowledge) -> None:
+        alarms = self._alarms.acknowledge(set(request.alarms))
+        for alarm in alarms:
+            self._record(errand.who, f"acknowledged {alarm.alert.describe()}")
+        for runway in {alarm.alert.runway for alarm in alarms if not alarm.ended}:
+            if self._alarms.may_silence(runway):
+                self._node.submit(Silence(runway=runway))
+        self._answer(errand)

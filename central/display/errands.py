@@ -1,0 +1,117 @@
+"""What the safety loop and the page's server say to each other, over a private pipe."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from airfield.messages import Alert, Record
+from airfield.site import Site
+from central.display.accounts import Account
+from firmware_io.tower.orders import Order
+
+if TYPE_CHECKING:
+    from central.recording.frames import Frame
+
+
+class Access(NamedTuple):
+    """Who may come in, and over what. It holds for the server's whole life."""
+
+    users: Path | None = None
+    guest: Account | None = None
+    certificate: Path | None = None
+    key: Path | None = None
+
+
+class Playable(Record):
+    """One scenario on the demo's menu."""
+
+    name: str
+    kind: str
+    title: str
+
+
+class Menu(Record):
+    """The demo's menu. `faults` says which are injected."""
+
+    scenarios: tuple[Playable, ...]
+    playing: str
+    rendered: bool
+    speed: int
+    faults: dict[str, bool]
+
+
+class Setting(NamedTuple):
+    """What is being shown. `path` is the site file that set-up may change."""
+
+    site: Site
+    path: Path | None = None
+    recording: Path | None = None
+    menu: Menu | None = None
+    is_live: bool = True
+
+
+class Alarm(NamedTuple):
+    """An alert at the alarm stage. It is kept, once `ended`, until it is acknowledged."""
+
+    id: str
+    alert: Alert
+    acknowledged: bool = False
+    ended: bool = False
+
+
+class Tally(NamedTuple):
+    """Counts since the node started."""
+
+    passes: int = 0
+    pass_seconds: float = 0
+    alarms: int = 0
+
+
+class Scene(NamedTuple):
+    """One moment. `made_at` is on this computer's monotonic clock."""
+
+    frame: "Frame"
+    made_at: float
+    alarms: tuple[Alarm, ...]
+    feed_faults: dict[str, str]
+    tally: Tally
+
+
+class Acknowledge(BaseModel):
+    """The ids of the alarms that the controller has seen. Any newer one goes on sounding."""
+
+    alarms: list[str] = Field(max_length=1000)
+
+
+class Choice(BaseModel):
+    """What to change on the demo's menu."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    scenario: str | None = None
+    rendered: bool | None = None
+    speed: Literal[1, 2, 4, 8] | None = None
+    faults: dict[str, bool] = {}
+
+
+class Errand(NamedTuple):
+    """A request for the loop. Text is an action that has been done, and needs only recording."""
+
+    number: int
+    who: str
+    request: Order | Acknowledge | Choice | str
+    made_at: float
+
+
+class Answer(NamedTuple):
+    """An errand's fate. There is no `refusal` if it was done."""
+
+    number: int
+    refusal: str = ""
+
+
+class Pulse(NamedTuple):
+    """The server's event loop is turning, or else the `problem` that stopped it."""
+
+    problem: str = ""

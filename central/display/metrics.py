@@ -1,0 +1,73 @@
+"""The state as Prometheus metrics."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    Metric,
+    SummaryMetricFamily,
+)
+from prometheus_client.registry import Collector
+
+from central.display.relay import STALE_AFTER, Relay
+
+RUNWAY_STATES = ("alarm", "occupied", "unknown", "closed", "cleared", "clear")
+
+
+def _gauge(
+    name: str, meaning: str, labels: Sequence[str], rows: Iterable[tuple[Sequence[str], float]]
+) -> Metric:
+    gauge = GaugeMetricFamily(f"holdshort_{name}", meaning, labels=labels)
+    for values, level in rows:
+        gauge.add_metric(values, level)
+    return gauge
+
+
+class Metrics(Collector):
+    """With old data it gives only its age, so that no dashboard shows a stale `clear`."""
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+
+    def collect(self) -> Iterator[Metric]:
+        """Every metric."""
+        relay, state = self._relay, self._relay.state
+        yield GaugeMetricFamily("holdshort_data_age_seconds", "Age of the state", relay.age)
+        yield GaugeMetricFamily("holdshort_viewers", "Open streams", relay.viewers)
+        if relay.scene is None or relay.age >= STALE_AFTER:
+            return
+        tally, runways = relay.scene.tally, state["runways"]
+        yield SummaryMetricFamily(
+            "holdshort_pass_seconds", "The safety loop's work", tally.passes, tally.pass_seconds
+        )
+        yield CounterMetricFamily("holdshort_alarms", "Alarms raised", tally.alarms)
+        for name in ("targets", "clearances", "leases"):
+            yield GaugeMetricFamily(f"holdshort_{name}", f"The number of {name}", len(state[name]))
+        stages = [alert.stage for alert in state["alerts"]]
+        yield _gauge(
+            "alerts",
+            "Standing alerts, faults included",
+            ["stage"],
+            (([stage], stages.count(stage)) for stage in ("information", "alarm")),
+        )
+        waiting = sum(not alarm.acknowledged for alarm in relay.scene.alarms)
+        yield GaugeMetricFamily("holdshort_unacknowledged_alarms", "Alarms that sound", waiting)
+        yield _gauge(
+            "runway_state",
+            "1 for the state that each runway is in",
+            ["runway", "state"],
+            (([r["name"], each], r["state"] == each) for r in runways for each in RUNWAY_STATES),
+        )
+        yield _gauge(
+            "inhibited_seconds",
+            "What is left of each runway's inhibit",
+            ["runway"],
+            (([runway["name"]], runway["inhibited"]) for runway in runways),
+        )
+        yield _gauge(
+            "part_well",
+            "1 for each box, feed and link that is known to work",
+            ["group", "name"],
+            (([part["group"], part["name"]], bool(part["is_well"])) for part in state["health"]),
+        )

@@ -1,0 +1,35 @@
+export const KNOT = 1852 / 3600, NAUTICAL_MILE = 1852;
+
+export const distance = ([ax, ay], [bx, by]) => Math.hypot(ax - bx, ay - by);
+export const between = ([ax, ay], [bx, by], share = 0.5) => [ax + (bx - ax) * share, ay + (by - ay) * share];
+export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
+
+export function distanceToPath(point, path) {
+  let least = Infinity;
+  for (let i = 1; i < path.length; i++) {
+    const [a, b] = [path[i - 1], path[i]];
+    const along = (point[0] - a[0]) * (b[0] - a[0]) + (point[1] - a[1]) * (b[1] - a[1]);
+    const share = clamp(along / (distance(a, b) ** 2 || 1), 0, 1);
+    least = Math.min(least, distance(point, between(a, b, share)));
+  }
+  return least;
+}
+
+export function contains(ring, [x, y]) {
+  let isInside = false;
+  ring.forEach(([ax, ay], i) => {
+    const [bx, by] = ring.at(i - 1);
+    if (ay > y !== by > y && x < ax + ((y - ay) * (bx - ax)) / (by - ay)) isInside = !isInside;
+  });
+  return isInside;
+}
+
+/** The item with the least score, if that is under `limit`. */
+export function nearest(items, score, limit = Infinity) {
+  let best;
+  for (const item of items) {
+    const value = score(item);
+    if (value < limit) [best, limit] = [item, value];
+  }
+  return best;
+}

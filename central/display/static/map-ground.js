@@ -1,0 +1,152 @@
+// The airport itself: pavement, protected areas, cameras, hold lines and lights.
+
+import { between, distance } from "./geometry.js";
+import { RUNWAY_STATES } from "./wording.js";
+
+const FILLS = { alarm: "alarm", occupied: "occupied", cleared: "cleared" };
+const INKS = { alarm: "alarm-ink", occupied: "caution-ink", cleared: "accent", unknown: "unknown", closed: "ink" };
+const TAXIWAY_WIDTH = 20;
+
+function hatch(map, colour) {
+  const tile = new OffscreenCanvas(14, 14), pen = tile.getContext("2d");
+  Object.assign(pen, { strokeStyle: map.colours[colour], lineWidth: 2 });
+  pen.stroke(new Path2D("M-1 15L15-1M-1 1L1-1M13 15L15 13"));
+  return map.pen.createPattern(tile, "repeat");
+}
+
+/** Writes, and notes the space that target labels must keep out of. */
+function name(map, taken, text, pixel, colour) {
+  const width = map.pen.measureText(text).width;
+  map.write(text, pixel, colour);
+  taken.push([pixel[0] - width / 2, pixel[1] - map.rem * 0.6, width, map.rem * 1.2]);
+}
+
+function drawTaxiways(map, taken) {
+  map.pen.lineCap = "round";
+  for (const { path } of map.site.taxiways) {
+    map.trace(path);
+    map.stroke("taxiway", Math.max(TAXIWAY_WIDTH * map.scale, 2));
+  }
+  map.pen.lineCap = "butt";
+  map.font(0.8);
+  const named = new Set([""]);
+  for (const way of map.site.taxiways) {
+    const [first, last] = [way.path[0], way.path.at(-1)].map((point) => map.at(point));
+    if (named.has(way.name) || distance(first, last) < 4 * map.rem) continue;
+    named.add(way.name);
+    name(map, taken, way.name, between(first, last, (-0.9 * map.rem) / distance(first, last)), "soft");
+  }
+}
+
+function drawCameras(map, taken) {
+  map.font(0.7);
+  for (const camera of map.site.cameras) {
+    const box = map.state?.boxes.find((each) => each.camera === camera.id);
+    const state = !map.state ? "clear" : (!map.isStale && box?.state) || "unknown";
+    const colour = { clear: "good", occupied: "caution-ink", unknown: "unknown" }[state];
+    for (const ring of state !== "unknown" && camera.is_on_mast ? camera.view : []) {
+      map.trace(ring, true);
+      map.fill("soft", 0.06);
+    }
+    for (const ring of camera.watched) {
+      map.trace(ring, true);
+      map.fill(state === "unknown" ? hatch(map, colour) : colour, { clear: 0.07, occupied: 0.25, unknown: 0.6 }[state]);
+      map.stroke(colour, state === "occupied" ? 3 : 1, state === "unknown" ? [4, 4] : []);
+    }
+    if (!camera.is_on_mast) continue;
+    const [u, v] = map.at(camera.position);
+    map.pen.beginPath();
+    map.pen.arc(u, v, map.rem * 0.22, 0, 7);
+    map.fill(colour);
+    name(map, taken, `${state === "unknown" ? "? " : ""}CAM ${camera.id}`, [u - map.rem * 1.2, v - map.rem * 0.8], colour);
+  }
+}
+
+function runwayState(map, runway) {
+  const status = map.state?.runways.find((each) => each.name === runway.name);
+  return map.isStale ? { ...status, state: "unknown" } : status;
+}
+
+function drawRunway(map, runway) {
+  const status = runwayState(map, runway), state = status?.state, pen = map.pen;
+  const width = Math.max(runway.width * map.scale, map.rem * 0.6);
+  map.trace(runway.ends);
+  map.stroke(FILLS[state] ?? "pavement", width);
+  if (state === "unknown") map.stroke("unknown", width, [width * 0.3, width * 0.7]);
+  else map.stroke("ground", 1.5, [12, 12]);
+  for (const share of status?.closed ? [0.04, 0.27, 0.5, 0.73, 0.96] : []) {
+    const [u, v] = map.at(between(...runway.ends, share)), arm = width * 0.9;
+    pen.beginPath();
+    for (const side of [arm, -arm]) pen.moveTo(u - arm, v - side), pen.lineTo(u + arm, v + side);
+    map.stroke("ink", 5);
+  }
+}
+
+function nameRunway(map, runway, taken) {
+  const [first, last] = runway.ends.map((end) => map.at(end)), length = distance(first, last);
+  const past = (1.6 * map.rem) / length, status = runwayState(map, runway);
+  map.font(1.1);
+  runway.name.split("/").forEach((end, i) => name(map, taken, end, between(first, last, i ? 1 + past : -past), "ink"));
+  if (!status || status.state === "clear") return;
+  const [u, v] = between(first, last, 0.75), text = RUNWAY_STATES[status.state];
+  const aside = Math.max(runway.hold_distance * map.scale, map.rem) + map.rem;
+  const [across, down] = [Math.abs(last[1] - first[1]) / length, Math.abs(last[0] - first[0]) / length];
+  const side = Math.sign((last[1] - first[1]) * (first[0] - last[0])) || 1;
+  const pixel = [u + side * across * (aside + map.pen.measureText(text).width / 2), v + down * aside];
+  name(map, taken, text, pixel, INKS[status.state]);
+}
+
+function drawHoldLinesAndLights(map) {
+  for (const hold of map.site.hold_lines) {
+    const [a, b] = hold.line.map((point) => map.at(point));
+    const grow = Math.max((0.6 * map.rem) / distance(a, b), 0.5);
+    map.pen.beginPath();
+    for (const share of [0.5 - grow, 0.5 + grow]) map.pen.lineTo(...between(a, b, share));
+    const isInForce = !hold.low_visibility || map.state?.low_visibility;
+    map.stroke("paint", isInForce ? 4 : 1, hold.low_visibility ? [4, 2] : []);
+  }
+  for (const light of map.site.lights) {
+    const [u, v] = map.at(light.position), isLit = !map.isStale && map.state?.lit.includes(light.id);
+    const radius = map.rem * (isLit ? 0.24 : 0.13);
+    for (const step of [-1, 0, 1]) {
+      map.pen.beginPath();
+      map.pen.arc(u + step * map.rem * 0.55, v - map.rem * 0.45, radius, 0, 7);
+      map.fill(isLit ? "#ff2d2d" : "ground");
+      map.stroke(isLit ? "ink" : "soft", 1);
+    }
+  }
+}
+
+/** Returns the boxes that its words take up. */
+export function drawGround(map) {
+  const taken = [], isAlarmed = (runway) => runwayState(map, runway)?.state === "alarm";
+  drawTaxiways(map, taken);
+  for (const runway of map.site.runways) {
+    map.trace(map.state?.low_visibility ? runway.low_visibility_area : runway.area, true);
+    if (isAlarmed(runway)) map.fill("alarm", 0.2);
+    map.stroke(isAlarmed(runway) ? "alarm-ink" : "edge", isAlarmed(runway) ? 3 : 1.5, [8, 5]);
+  }
+  drawCameras(map, taken);
+  for (const runway of map.site.runways.toSorted((a, b) => isAlarmed(a) - isAlarmed(b))) drawRunway(map, runway);
+  for (const runway of map.site.runways) nameRunway(map, runway, taken);
+  drawHoldLinesAndLights(map);
+  return taken;
+}
+
+/** The scale bar and the north arrow. */
+export function drawLegend(map) {
+  const { pen, rem } = map, most = (8 * rem) / map.scale, power = 10 ** Math.floor(Math.log10(most));
+  const metres = power * [5, 2, 1].find((step) => step * power <= most);
+  const [u, v] = [1.6 * rem, 1.8 * rem], [du, dv] = [Math.sin(map.turn), -Math.cos(map.turn)];
+  pen.beginPath();
+  for (const [ahead, aside] of [[0.5, 0], [-0.5, 0.3], [-0.25, 0], [-0.5, -0.3]]) {
+    pen.lineTo(u + (ahead * du - aside * dv) * rem, v + (ahead * dv + aside * du) * rem);
+  }
+  map.fill("soft");
+  pen.beginPath();
+  for (const [x, y] of [[0, -5], [0, 0], [metres * map.scale, 0], [metres * map.scale, -5]]) pen.lineTo(u + 2 * rem + x, v + y);
+  map.stroke("soft", 1.5);
+  map.font(0.7);
+  map.write("N", [u + du * rem, v + dv * rem], "soft");
+  map.write(`${metres} m`, [u + 2.4 * rem + metres * map.scale, v - 2], "soft", "left");
+}

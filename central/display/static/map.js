@@ -1,0 +1,161 @@
+// A canvas that pans and zooms over the airport, turned so that the longest runway lies level.
+
+import { el } from "./dom.js";
+import { between, clamp, distance, nearest } from "./geometry.js";
+import { drawGround, drawLegend } from "./map-ground.js";
+import { Trails, drawTargets } from "./map-targets.js";
+
+const COLOURS = ("ground panel edge ink soft accent pavement taxiway paint alarm alarm-ink caution " +
+  "caution-ink good unknown cleared occupied").split(" ");
+const DRAG = 6;
+
+export class AirportMap {
+  trails = new Trails();
+  selected = null;
+  /** Called with the place in metres, and the id of any target there. */
+  onClick = () => {};
+  /** Called last, to draw more. */
+  decorate = () => {};
+  #canvas = el("canvas", { role: "img", "aria-label": "Airport map" });
+  #hits = [];
+  #isFitted = true;
+  #isDue = false;
+
+  constructor(stage) {
+    this.pen = this.#canvas.getContext("2d", { alpha: false });
+    const zoom = (text, name, act) => el("button", { "aria-label": name, onclick: act }, text);
+    stage.append(this.#canvas, el("div", { class: "zoom" },
+      zoom("+", "Zoom in", () => this.#zoom(1.5)), zoom("−", "Zoom out", () => this.#zoom(1 / 1.5)),
+      zoom("Fit", "Fit the airport", () => ((this.#isFitted = true), this.redraw()))));
+    new ResizeObserver(() => this.redraw()).observe(stage);
+    this.#listen();
+  }
+
+  /** With no `state`, the bare ground. */
+  show(site, state, isStale = false) {
+    if (site !== this.site) {
+      this.trails = new Trails();
+      this.#isFitted ||= JSON.stringify(site.runways) !== JSON.stringify(this.site?.runways);
+    }
+    Object.assign(this, { site, state, isStale });
+    if (state) this.trails.add(state);
+    this.redraw();
+  }
+
+  redraw() {
+    if (this.#isDue) return;
+    this.#isDue = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
+      if (this.site && this.#canvas.clientWidth) this.#draw();
+    });
+  }
+
+  /** From metres to pixels. */
+  at([x, y]) {
+    const [along, left] = this.#turned([x - this.centre[0], y - this.centre[1]], 1);
+    return [this.width / 2 + along * this.scale, this.height / 2 - left * this.scale];
+  }
+
+  placeOf([u, v]) {
+    const [x, y] = this.#turned([(u - this.width / 2) / this.scale, (this.height / 2 - v) / this.scale], -1);
+    return [x + this.centre[0], y + this.centre[1]];
+  }
+
+  /** Begins a path through points in metres. */
+  trace(points, isClosed = false) {
+    this.pen.beginPath();
+    for (const point of points) this.pen.lineTo(...this.at(point));
+    if (isClosed) this.pen.closePath();
+  }
+
+  stroke(colour, width, dashes = []) {
+    Object.assign(this.pen, { strokeStyle: this.colours[colour], lineWidth: width });
+    this.pen.setLineDash(dashes);
+    this.pen.stroke();
+  }
+
+  fill(colour, alpha = 1) {
+    Object.assign(this.pen, { fillStyle: this.colours[colour] ?? colour, globalAlpha: alpha });
+    this.pen.fill();
+    this.pen.globalAlpha = 1;
+  }
+
+  font(size, weight = 700) {
+    const font = `${weight} ${Math.round(size * this.rem)}px system-ui, sans-serif`;
+    if (font !== this.currentFont) this.pen.font = this.currentFont = font;
+  }
+
+  write(text, [u, v], colour, align = "center") {
+    Object.assign(this.pen, { fillStyle: this.colours[colour] ?? colour, textAlign: align });
+    this.pen.fillText(text, u, v);
+  }
+
+  #turned([x, y], way) {
+    const cos = Math.cos(this.turn), sin = way * Math.sin(this.turn);
+    return [x * cos + y * sin, y * cos - x * sin];
+  }
+
+  #fit() {
+    const [[ax, ay], [bx, by]] = nearest(this.site.runways, (runway) => -distance(...runway.ends)).ends;
+    this.turn = Math.atan((by - ay) / (bx - ax));
+    const corners = this.site.runways.flatMap((runway) => runway.area).map((point) => this.#turned(point, 1));
+    const [least, most] = [Math.min, Math.max].map((pick) => [0, 1].map((axis) => pick(...corners.map((c) => c[axis]))));
+    this.centre = this.#turned(between(least, most), -1);
+    this.scale = Math.min(0.86 * this.width / (most[0] - least[0]), 0.8 * this.height / (most[1] - least[1]));
+  }
+
+  #draw() {
+    const canvas = this.#canvas, ratio = devicePixelRatio, style = getComputedStyle(document.documentElement);
+    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
+    const [width, height] = [Math.round(this.width * ratio), Math.round(this.height * ratio)];
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.colours = Object.fromEntries(COLOURS.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+    [this.rem, this.currentFont] = [parseFloat(style.fontSize), ""];
+    if (this.#isFitted) this.#fit();
+    this.pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+    Object.assign(this.pen, { textBaseline: "middle", lineJoin: "round", fillStyle: this.colours.ground });
+    this.pen.fillRect(0, 0, this.width + 1, this.height + 1);
+    const taken = drawGround(this);
+    this.#hits = this.state ? drawTargets(this, taken) : [];
+    drawLegend(this);
+    this.decorate(this);
+  }
+
+  #zoom(factor, pixel = [this.width / 2, this.height / 2]) {
+    const before = this.placeOf(pixel);
+    this.scale = clamp(this.scale * factor, 0.01, 40);
+    this.#keepUnder(before, pixel);
+  }
+
+  #keepUnder(point, pixel) {
+    const now = this.placeOf(pixel);
+    this.centre = this.centre.map((value, axis) => value + point[axis] - now[axis]);
+    this.#isFitted = false;
+    this.redraw();
+  }
+
+  #listen() {
+    const canvas = this.#canvas, pixelOf = (event) => [event.offsetX, event.offsetY];
+    let press = null;
+    canvas.addEventListener("wheel", (event) => {
+      event.preventDefault();
+      if (this.centre) this.#zoom(Math.exp(-clamp(event.deltaY, -200, 200) / 400), pixelOf(event));
+    }, { passive: false });
+    canvas.onpointerdown = (event) => {
+      if (!this.centre || event.button) return;
+      canvas.setPointerCapture(event.pointerId);
+      const [u, v] = pixelOf(event);
+      const hit = nearest(this.#hits, ({ pixel }) => distance(pixel, [u, v]), this.rem) ??
+        this.#hits.find(({ box }) => box && u > box[0] && u < box[0] + box[2] && v > box[1] && v < box[1] + box[3]);
+      press = { pixel: [u, v], point: this.placeOf([u, v]), target: hit?.id };
+    };
+    canvas.onpointermove = (event) => {
+      if (press && (press.isDrag ||= distance(press.pixel, pixelOf(event)) > DRAG)) this.#keepUnder(press.point, pixelOf(event));
+    };
+    canvas.onpointerup = (event) => {
+      if (press && !press.isDrag) this.onClick(press.point, press.target, event);
+      press = null;
+    };
+  }
+}

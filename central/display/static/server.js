@@ -1,0 +1,79 @@
+// Requests, and the stream of states.
+
+import { toast } from "./dom.js";
+
+const ANSWER_WITHIN = 15000, SILENT_FOR = 4000, RETRY_AFTER = 500;
+
+/** The answer's JSON. Throws an Error whose message can be shown. */
+export async function ask(path, body, method = body ? "POST" : "GET") {
+  const answer = await fetch(path, {
+    method,
+    signal: AbortSignal.timeout(ANSWER_WITHIN),
+    ...(body && { body: JSON.stringify(body), headers: { "content-type": "application/json" } }),
+  }).catch(() => Promise.reject(new Error("the central node does not answer")));
+  if (answer.status === 401) location.reload();
+  const result = await answer.json().catch(() => null);
+  if (!answer.ok) throw new Error(result?.detail ?? answer.statusText);
+  return result;
+}
+
+/** Sends an order, and says what became of it. */
+export async function order(words, path, body, method) {
+  try {
+    await ask(path, body, method);
+    toast(words);
+    return true;
+  } catch (error) {
+    toast(`${words}: FAILED, ${error.message}`, true);
+    return false;
+  }
+}
+
+const seconds = () => performance.now() / 1000;
+
+export class Stream {
+  #madeAt = seconds();
+  #offset = Infinity;
+  #measuredAt = 0;
+
+  constructor(onState) {
+    this.onState = onState;
+    this.#connect();
+  }
+
+  /** Seconds since the newest state was made, counting any delay on its way here. */
+  get age() {
+    return seconds() - this.#madeAt;
+  }
+
+  #connect() {
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/stream?paced=true`);
+    let watchdog;
+    const retry = () => {
+      clearTimeout(watchdog);
+      socket.onclose = socket.onmessage = null;
+      socket.close();
+      // A socket cannot say that the login has ended, but a request can.
+      ask("/api/me").catch(() => {});
+      setTimeout(() => this.#connect(), RETRY_AFTER);
+    };
+    watchdog = setTimeout(retry, SILENT_FOR);
+    socket.onclose = retry;
+    socket.onopen = () => (this.#offset = Infinity);
+    socket.onmessage = ({ data }) => {
+      clearTimeout(watchdog);
+      watchdog = setTimeout(retry, SILENT_FOR);
+      socket.send("next");
+      this.#take(JSON.parse(data));
+    };
+  }
+
+  #take(state) {
+    // The two clocks need not agree: the quickest delivery so far counts as no delay.
+    const now = seconds(), drift = 1e-3 * (now - this.#measuredAt);
+    this.#offset = Math.min(this.#offset + drift, now - state.uptime);
+    this.#measuredAt = now;
+    this.#madeAt = state.uptime + this.#offset;
+    this.onState(state);
+  }
+}

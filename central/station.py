@@ -1,0 +1,139 @@
+"""What surrounds a central node: its page, its recording and its ASTERIX output."""
+
+import logging
+import math
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+from airfield.messages import Alert, CentralName
+from airfield.site import Site
+from airfield.surveillance import Plots
+from central.display.accounts import users_path
+from central.display.attendant import Attendant
+from central.display.errands import Access, Menu, Setting
+from central.display.screen import Screen
+from central.node import CentralNode
+from central.recording.node import RecordedNode
+from central.recording.recorder import Recorder
+from central.safety.movers import Activity
+from firmware_io.asterix_out.sender import AsterixSender
+from firmware_io.link.node import Port
+
+log = logging.getLogger(__name__)
+
+DEPARTING = (Activity.LINED_UP, Activity.ROLLING, Activity.ABORTING)
+
+
+def _screen_for_users(setting: Setting, name: CentralName) -> Screen:
+    display, path = setting.site.display, setting.path
+    users = users_path(setting.site, path) if path else display.users
+    access = Access(users, None, display.certificate, display.key)
+    screen = Screen(*display.host_and_port(name == "standby"), access, setting)
+    log.info("display: %s", screen.url)
+    if not (users and users.exists()):
+        command = f"holdshort users add {path or 'SITE'} NAME --role maintainer"
+        log.warning("display: nobody can log in yet; make the first login with: %s", command)
+    return screen
+
+
+class Station(ExitStack):
+    """`path` is the site file. For a `guest`, the page opens with a one-time link, on `port`."""
+
+    def __init__(
+        self,
+        site: Site,
+        path: Path | None = None,
+        recorder: Recorder | None = None,
+        *,
+        name: CentralName = "central",
+        serve: bool = True,
+        guest: bool = False,
+        port: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.screen: Screen | None = None
+        self.attendant: Attendant | None = None
+        self._recorder, self._name = recorder, name
+        self._setting = Setting(site, path, recorder.folder if recorder else None)
+        if serve and guest:
+            self.screen = self.enter_context(Screen.for_guest(port, self._setting))
+        elif serve:
+            self.screen = self.enter_context(_screen_for_users(self._setting, name))
+        self._asterix = AsterixSender(site)
+        self.callback(lambda: self._asterix.close())
+        self._began, self._utc, self._has_heard = math.inf, time.time(), False
+
+    def invite(self, open_browser: bool) -> None:
+        """Log the guest's link, and open it."""
+        if self.screen:
+            self.screen.invite(open_browser)
+
+    def offer(self, menu: Menu) -> None:
+        """Give the page the demo's menu."""
+        if self.screen and menu != self._setting.menu:
+            self._setting = self._setting._replace(menu=menu)
+            self.screen.present(self._setting)
+
+    def begin(self, site: Site, link: Port) -> CentralNode:
+        """A new node, which takes the place of any before it."""
+        node = (
+            RecordedNode(site, link, self._recorder, self._name)
+            if self._recorder
+            else CentralNode(site, link, name=self._name)
+        )
+        recording = site.recording.model_copy(update={"enabled": self._recorder is not None})
+        self._setting = self._setting._replace(
+            site=site.model_copy(update={"recording": recording})
+        )
+        self._asterix.close()
+        self._asterix = AsterixSender(site)
+        self._began, self._has_heard = math.inf, False
+        if self.screen:
+            self.screen.present(self._setting)
+            self.attendant = Attendant(self.screen, site, node, self._record)
+        return node
+
+    def step(
+        self,
+        node: CentralNode,
+        plots: Plots,
+        feed_faults: Mapping[str, str],
+        now: float,
+        utc: float,
+    ) -> list[Alert]:
+        """One pass of the node that `begin` made. Returns the changes in its alerts."""
+        began, faults, self._utc = time.perf_counter(), self._asterix.faults(utc), utc
+        if self.attendant:
+            self.attendant.attend()
+            faults += self.attendant.faults(utc)
+        changes = node.step(plots, feed_faults, now, utc, faults)
+        if self.attendant:
+            unseen = {**self._unheard_feeds(plots, now), **feed_faults}
+            self.attendant.show(bool(changes), unseen, now, utc, time.perf_counter() - began)
+        if node.is_leader:
+            self._asterix.send(
+                node.judge.tracks,
+                node.board.standing,
+                now,
+                utc,
+                departing=(m.id for m in node.logic.movers.values() if m.activity in DEPARTING),
+                lit=node.report.lit if node.report else (),
+                acknowledged=node.silenced,
+            )
+        return changes
+
+    def _unheard_feeds(self, plots: Plots, now: float) -> dict[str, str]:
+        """A feed has no fault until it has been silent for a while, but nor has it seen."""
+        self._began, self._has_heard = min(self._began, now), self._has_heard or len(plots) > 0
+        return {
+            feed.name: "not heard yet"
+            for feed in self._setting.site.feeds
+            if not self._has_heard and now - self._began <= feed.silence
+        }
+
+    def _record(self, who: str, what: str) -> None:
+        log.info("%s: %s", who, what)
+        if self._recorder:
+            self._recorder.action(who, what, self._utc)

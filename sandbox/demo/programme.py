@@ -1,0 +1,83 @@
+"""What the demo is playing, and the faults injected into it, as its menu has them."""
+
+from functools import cached_property
+from pathlib import Path
+
+from airfield.documents import read_yaml
+from airfield.equipment import Light
+from airfield.feed_settings import Feed
+from airfield.site import Site
+from central.display.errands import Choice, Menu, Playable
+from sandbox.layouts import build_site
+from sandbox.scenario import Scenario, load_scenario, shipped_names
+
+TOUR = "tour"
+
+# What is wrong, and with which equipment.
+Injury = tuple[str, str]
+
+
+def _scenario(name: str) -> Scenario:
+    tour = Path(__file__).with_name("demo.yaml")
+    return read_yaml(tour, Scenario) if name == TOUR else load_scenario(name)
+
+
+class Programme:
+    """Only the tour is rendered by default: other scenarios need cameras all along the runway."""
+
+    def __init__(self) -> None:
+        self.speed = 1
+        self.play(TOUR, True)
+
+    def play(self, name: str, rendered: bool) -> None:
+        """Change the scenario, and mend every fault."""
+        self.name, self.rendered, self.scenario = name, rendered, _scenario(name)
+        self.site = self._equipped(build_site(self.scenario.airfield, rendered))
+        self.injuries: set[Injury] = set()
+        self._faults: dict[str, Injury] = {
+            "Central node stops": ("down", "central"),
+            "Circuit stops": ("down", "circuit"),
+            "Serial cable cut": ("cut", "serial"),
+            **{f"Feed {feed.name} silent": ("down", feed.name) for feed in self.site.feeds},
+        }
+        for camera in self.site.cameras:
+            self._faults[f"Box {camera.id} dies"] = "down", camera.id
+            for harm in ("covered", "frozen") if rendered else ():
+                self._faults[f"Camera {camera.id} {harm}"] = harm, camera.id
+
+    def choose(self, choice: Choice) -> bool:
+        """Take a choice from the menu. Returns whether the play must begin again."""
+        self.speed = choice.speed or self.speed
+        for label in choice.faults.keys() & self._faults.keys():
+            change = self.injuries.add if choice.faults[label] else self.injuries.discard
+            change(self._faults[label])
+        if choice.scenario is None and choice.rendered is None:
+            return False
+        name = choice.scenario or self.name
+        self.play(name, name == TOUR if choice.rendered is None else choice.rendered)
+        return True
+
+    @property
+    def menu(self) -> Menu:
+        """As it stands."""
+        return Menu(
+            scenarios=self._playables,
+            playing=self.name,
+            rendered=self.rendered,
+            speed=self.speed,
+            faults={label: injury in self.injuries for label, injury in self._faults.items()},
+        )
+
+    @cached_property
+    def _playables(self) -> tuple[Playable, ...]:
+        scenarios = {name: _scenario(name) for name in (TOUR, *shipped_names())}
+        return tuple(Playable(name=n, kind=s.kind, title=s.title) for n, s in scenarios.items())
+
+    def _equipped(self, site: Site) -> Site:
+        lights = tuple(
+            Light(id=line.name, kind="entrance", runway=line.runway, position=line.middle)
+            for line in site.hold_lines
+        )
+        feeds = tuple(Feed(name=n) for n in ("adsb", "smr") if getattr(self.scenario.sensors, n))
+        name = f"Demo: {self.name}"
+        return site.model_copy(update={"name": name, "lights": lights, "feeds": feeds})
