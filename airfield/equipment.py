@@ -157,11 +157,12 @@ class Light(PinGroup):
 
 
 class Circuit(Header):
-    """The computer that runs the circuit and talks to the tower."""
+    """The computer that runs the circuit and talks to the tower. `ok` pulses while it works."""
 
     serial_port: str | None = None
     baud: int = Field(default=115200, ge=9600)
     pins: tuple[RunwayPins, ...] = ()
+    ok: Pin | None = None
 
 
 class Link(Section):

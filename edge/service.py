@@ -31,7 +31,7 @@ def run_box(
 ) -> Generator[ZoneStatus, None, None]:
     """Yield the zone's status on every pass of the working loop."""
     with ExitStack() as stack:
-        source = LiveCamera(camera.source)
+        source = LiveCamera(camera.source, camera.picture_size)
         wires = None
         if camera.gpio:
             wires = WireDriver(camera.gpio, stack.enter_context(PinBank(camera.gpio, pins)))

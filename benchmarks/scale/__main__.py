@@ -59,8 +59,15 @@ class Airport(ExitStack):
         for path in folder.glob("enrolment/*/*"):
             (folder / "all" / path.name).write_bytes(path.read_bytes())
         self.processes = {name: self._start(name, site, folder / name) for name in names}
-        feed.settimeout(300)
-        self.feeds = [self.enter_context(feed.accept()[0]) for _ in site.link.central_nodes]
+        self.feeds = []
+        while len(self.feeds) < len(site.link.central_nodes):
+            if select.select([feed], [], [], 0.2)[0]:
+                self.feeds.append(self.enter_context(feed.accept()[0]))
+            for name, process in self.processes.items():
+                if process.poll() is not None:
+                    log = (folder / name / "log").read_text()
+                    self.close()
+                    sys.exit(f"{name} has stopped:\n{log}")
         self.boxes = [self.enter_context(LightBox(site, n)) for n in range(boxes)]
         self.transponders = Transponders(site, targets - SEEN_BY_EACH * boxes)
 
@@ -74,7 +81,7 @@ class Airport(ExitStack):
             [sys.executable, "-m", "holdshort", *words, home / "site.yaml"],
             env=os.environ | {"XDG_STATE_HOME": str(home), "XDG_DATA_HOME": str(home)},
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=self.enter_context((home / "log").open("w")),
         )
         self.callback(self.enter_context(process).terminate)
         return process

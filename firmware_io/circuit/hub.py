@@ -101,7 +101,7 @@ class Hub:
         )
         changes = self.board.update(relayed + own, utc)
         self._book.silenced -= {alert.key for alert in changes}
-        self._sound(central)
+        self._sound(central, now)
         self._tell_tower([*changes, *notices], now)
         has_new_leader = self.report is None or self.report.leader != self._election.leader
         has_news = notices or changes or self._book.has_news or has_new_leader
@@ -150,7 +150,7 @@ class Hub:
         silences = self._election.silences(now)
         return faults + [fault("central_fault", node, why, utc) for node, why in silences.items()]
 
-    def _sound(self, central: CentralReport | None) -> None:
+    def _sound(self, central: CentralReport | None, now: float) -> None:
         active: set[tuple[str, str | None]] = {
             ("light", name) for name in (central.lit if central else ())
         }
@@ -164,7 +164,7 @@ class Hub:
             elif alert.kind == "caution" and key not in self._book.silenced:
                 active.add(("caution", alert.runway))
         self.active = active
-        self._panel.show(active)
+        self._panel.show(active, now)
 
     def _tell_tower(self, notices: list[Notice], now: float) -> None:
         if self._tower is None:

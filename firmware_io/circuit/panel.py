@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from airfield.site import Site
 from firmware_io.pins.bank import PinBank
-from firmware_io.pins.wires import WireReceiver
+from firmware_io.pins.wires import Pulse, WireReceiver
 
 
 class Panel:
@@ -16,6 +16,7 @@ class Panel:
             for camera in site.cameras
             if camera.circuit_inputs
         }
+        self._ok = None if site.circuit.ok is None else Pulse(bank.output(site.circuit.ok, False))
         self._switches = {}
         self._outputs = {
             ("light", light.id): bank.output(light.pin, light.active_low)
@@ -34,7 +35,9 @@ class Panel:
         """The runways whose landing switch is on."""
         return [runway for runway, switch in self._switches.items() if switch.value]
 
-    def show(self, active: Collection[tuple[str, str | None]]) -> None:
+    def show(self, active: Collection[tuple[str, str | None]], now: float) -> None:
         """Turn on these outputs, such as ("horn", "09/27") or ("light", "A1"), and no others."""
         for key, output in self._outputs.items():
             output.value = key in active
+        if self._ok:
+            self._ok.beat(now)

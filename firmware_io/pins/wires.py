@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from gpiozero import OutputDevice
+
 from airfield.equipment import BoxPins, WirePins
 from airfield.timing import Debounce
 from firmware_io.pins.bank import PinBank
@@ -24,16 +26,28 @@ class Levels(NamedTuple):
 LOW = Levels()
 
 
+class Pulse:
+    """An output that changes level only while a working loop keeps calling `beat`."""
+
+    def __init__(self, output: OutputDevice) -> None:
+        self._output, self._changed_at = output, -math.inf
+
+    def beat(self, now: float) -> None:
+        """Change level, unless the last change is too recent for a receiver to have seen."""
+        if now - self._changed_at >= SHORTEST_PULSE:
+            self._output.toggle()
+            self._changed_at = now
+
+
 class WireDriver:
     """The box's end."""
 
     def __init__(self, pins: BoxPins, bank: PinBank) -> None:
         self._lines = [bank.output(pin, pins.active_low) for pin in (pins.line, pins.second)]
-        self._ok = bank.output(pins.ok, pins.active_low)
+        self._ok = Pulse(bank.output(pins.ok, pins.active_low))
         echoes = (pins.read_back.line, pins.read_back.second) if pins.read_back else ()
         self._echoes = [bank.input(pin, pins.active_low) for pin in echoes]
         self._mismatch = Debounce(READ_BACK_TIME, READ_BACK_TIME)
-        self._pulsed_at = -math.inf
 
     def drive(self, levels: Levels, healthy: bool, now: float) -> str:
         """Set the lines, and pulse OK if all is well. Returns a read-back fault, or ""."""
@@ -42,9 +56,8 @@ class WireDriver:
         wrong = any(echo.value != level for echo, level in zip(self._echoes, levels, strict=False))
         if self._mismatch.update(wrong, now):
             return "a line does not read back as it is driven"
-        if healthy and not wrong and now - self._pulsed_at >= SHORTEST_PULSE:
-            self._ok.toggle()
-            self._pulsed_at = now
+        if healthy and not wrong:
+            self._ok.beat(now)
         return ""
 
 

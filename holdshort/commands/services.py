@@ -16,6 +16,7 @@ from holdshort.options import DurationOption, SiteArgument
 from holdshort.output import JsonFlag, StatusPrinter, emit, emit_alert
 
 if TYPE_CHECKING:
+    from airfield.messages import Alert
     from airfield.site import Site
     from edge.lines import ZoneStatus
 
@@ -90,12 +91,22 @@ def circuit(
 
 
 @app.command()
-def central(path: SiteArgument, duration: DurationOption = None, as_json: JsonFlag = False) -> None:
+def central(
+    path: SiteArgument,
+    standby: Annotated[bool, typer.Option("--standby", help="Be the second node.")] = False,
+    duration: DurationOption = None,
+    as_json: JsonFlag = False,
+) -> None:
     """Run the central node: tracks, safety logic, leases and lights."""
     from central.service import run_central
     from firmware_io.supervision import supervised
 
-    for _, changes in _until_stopped(supervised(path, run_central), duration):
+    def start(site: "Site") -> "Generator[list[Alert], None, None]":
+        if standby and site.link.standby is None:
+            raise InputError(f"{path}: link.standby: give the standby's address")
+        return run_central(site, path, "standby" if standby else "central")
+
+    for _, changes in _until_stopped(supervised(path, start), duration):
         for alert in changes:
             emit_alert(as_json, alert)
 

@@ -9,7 +9,7 @@ from firmware_io.pins.bank import PinBank
 from firmware_io.tower.desk import typed_order
 from tests.support import RUNWAY, SQUARE, small_site
 
-HORN, LAMP, CAUTION, SWITCH, LIGHT = 5, 6, 13, 19, 26
+HORN, LAMP, CAUTION, SWITCH, LIGHT, OK = 5, 6, 13, 19, 26, 21
 
 
 class Bench:
@@ -24,7 +24,7 @@ class Bench:
         lights = [
             {"id": "A1", "kind": "entrance", "runway": "09", "position": [9, 75], "pin": LIGHT}
         ]
-        site = small_site(circuit={"pins": [pins]}, lights=lights).model_copy(update=keys)
+        site = small_site(circuit={"pins": [pins], "ok": OK}, lights=lights).model_copy(update=keys)
         self.factory, self.now, self.incoming = MockFactory(), 0.0, []
         self.hub = Hub(site, self, Panel(site, PinBank(site.circuit, self.factory)))
         self.stampers = {name: Stamper() for name in ("A", "B", "central")}
@@ -61,6 +61,11 @@ class Bench:
 @pytest.fixture
 def bench():
     return Bench()
+
+
+def test_the_working_loop_pulses_ok(bench):
+    levels = [bench.run(0.05) or bench.is_on(OK) for _ in range(4)]
+    assert levels[0] == levels[2] != levels[1] == levels[3]
 
 
 def test_one_line_is_silent(bench):
