@@ -81,6 +81,8 @@ class Site(Section):
     @model_validator(mode="after")
     def _circuit_pins_differ(self) -> "Site":
         pins: list[tuple[Place, int]] = []
+        if self.circuit.ok is not None:
+            pins.append((("circuit", "ok"), self.circuit.ok))
         for index, camera in enumerate(self.cameras):
             for place, pin in camera.circuit_inputs.pins() if camera.circuit_inputs else ():
                 pins.append((("cameras", index, "circuit_inputs", *place), pin))

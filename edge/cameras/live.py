@@ -64,8 +64,9 @@ class LiveCamera:
             if not shutil.which(connections.GSTREAMER):
                 raise EquipmentError(f"{self.name} needs {connections.GSTREAMER} on PATH")
             return partial(connections.gstreamer_pictures, command)
-        is_usb = self._kind is SourceKind.USB
-        return partial(connections.usb_pictures if is_usb else connections.stream_pictures, source)
+        if self._kind is SourceKind.USB:
+            return partial(connections.usb_pictures, source, self._usb_size)
+        return partial(connections.stream_pictures, source)
 
     def _run(self) -> None:
         logged = ""
