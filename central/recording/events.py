@@ -60,6 +60,7 @@ def _modes(data: dict[str, Any]) -> str:
 class Spell:
     """One alert from its beginning to its end. `alert` is its first change at its highest stage."""
 
+    run: str
     id: int | None  # of that change's event, unless it came before the period
     alert: Alert
     began: float
@@ -68,7 +69,7 @@ class Spell:
     was_cut_short: bool = False  # it stood when the node stopped, or the period ended
 
 
-def spells_of(changes: Iterable[tuple[int | None, Alert]], end: float) -> list[Spell]:
+def spells_of(run: str, changes: Iterable[tuple[int | None, Alert]], end: float) -> list[Spell]:
     """Follow one run's changes, with their events' ids, up to the time `end`."""
     spells: list[Spell] = []
     standing: dict[object, Spell] = {}
@@ -78,7 +79,7 @@ def spells_of(changes: Iterable[tuple[int | None, Alert]], end: float) -> list[S
                 spell.ended, spell.was_cut_short = alert.time, False
             continue
         if (spell := standing.get(alert.key)) is None:
-            spell = Spell(number, alert, alert.time, max(end, alert.time), was_cut_short=True)
+            spell = Spell(run, number, alert, alert.time, max(end, alert.time), was_cut_short=True)
             standing[alert.key] = spell
             spells.append(spell)
         if alert.stage == "alarm" and spell.alarmed is None:
@@ -94,20 +95,35 @@ class Incident(NamedTuple):
     ended: float
     runway: str | None
     alerts: tuple[Alert, ...]
+    run: str
 
 
 def incidents_of(spells: Iterable[Spell]) -> list[Incident]:
     """Oldest first."""
     incidents: list[Incident] = []
-    newest: dict[str | None, int] = {}
+    newest: dict[tuple[str, str | None], int] = {}
     alarms = [spell for spell in spells if spell.alarmed is not None]
     for spell in sorted(alarms, key=lambda spell: spell.alert.time):
         alert = spell.alert
-        index = newest.get(alert.runway)
+        index = newest.get((spell.run, alert.runway))
         if index is not None and alert.time <= (last := incidents[index]).ended + SAME_INCIDENT:
             ended, alerts = max(last.ended, spell.ended), (*last.alerts, alert)
             incidents[index] = last._replace(ended=ended, alerts=alerts)
         elif spell.id is not None:
-            newest[alert.runway] = len(incidents)
-            incidents.append(Incident(spell.id, alert.time, spell.ended, alert.runway, (alert,)))
+            newest[spell.run, alert.runway] = len(incidents)
+            incidents.append(
+                Incident(spell.id, alert.time, spell.ended, alert.runway, (alert,), spell.run)
+            )
     return incidents
+
+
+def acknowledgement(incident: Incident, events: Iterable[Event]) -> Event | None:
+    """The first order that silenced it, from the tower, a panel or the display."""
+    ends = set((incident.runway or "").split("/"))
+    for event in events:
+        if event.type == "order" and incident.began <= event.time <= incident.ended:
+            word, *runway = event.data["words"]
+            is_here = all(set(name.split("/")) <= ends for name in runway)
+            if word == "SILENCE" and event.data["accepted"] and is_here:
+                return event
+    return None

@@ -1,16 +1,19 @@
 """What the node knew at one moment: enough to draw it, under any later release."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from airfield.geometry import Point
 from airfield.messages import Alert, BoxReport, CircuitReport, Clearance, Lease, Modes, Record
 from airfield.surveillance import TRACK, Tracks
-from central.node import CentralNode
 from central.recording.chunks import LAYOUTS, Entry, Rows, converted
+from central.safety.forecast import predicted_path
 from central.safety.movers import Mover
+
+if TYPE_CHECKING:
+    from central.node import CentralNode
 
 
 class Doing(NamedTuple):
@@ -21,6 +24,8 @@ class Doing(NamedTuple):
     inside: tuple[str, ...]
     outline: tuple[Point, ...]
     is_shadow: bool
+    heading: Point | None = None
+    path: tuple[Point, ...] = ()
 
 
 class _Scene(Record):
@@ -52,17 +57,18 @@ class Frame(NamedTuple):
 
 
 def _doing(mover: Mover) -> Doing:
-    outline = mover.view.outline if mover.view else ()
     return Doing(
         mover.activity.value,
         mover.course.name if mover.course else None,
         tuple(sorted(strip.name for strip in mover.inside)) if mover.inside else (),
-        tuple((round(x, 1), round(y, 1)) for x, y in outline) if outline else (),
+        tuple(map(tuple, mover.outline.corners().round(1).tolist())) if mover.outline else (),
         mover.is_shadow,
+        mover.heading and (round(mover.heading[0], 2), round(mover.heading[1], 2)),
+        tuple([(round(x), round(y)) for x, y in predicted_path(mover)]),
     )
 
 
-def frame_of(node: CentralNode, cameras: Iterable[str], now: float, utc: float) -> Frame:
+def frame_of(node: "CentralNode", cameras: Iterable[str], now: float, utc: float) -> Frame:
     """The node's state after its step at `now` and `utc`."""
     tracks = node.judge.tracks.copy()
     for name in ("born", "seen"):

@@ -190,7 +190,9 @@ class Recording:
                     Alert.model_validate(a | {"time": run[0].began}) for a in json.loads(text)
                 ]
             changes = [change for stretch in run for change in self._changes(stretch)]
-            spells += spells_of([*((None, alert) for alert in standing), *changes], run[-1].ended)
+            spells += spells_of(
+                run[0].run, [*((None, alert) for alert in standing), *changes], run[-1].ended
+            )
         return [spell for spell in spells if spell.began <= end and spell.ended >= start]
 
     def incidents(self, start: float = -EVER, end: float = EVER) -> list[Incident]:
@@ -242,9 +244,11 @@ class Recording:
         for stretch in self.stretches(start, end):
             yield from self.passes_of(stretch, start, end)
 
-    def frames(self, start: float = -EVER, end: float = EVER) -> Iterator[Frame]:
-        """What the node knew, twice a second and when an alert changed."""
-        for stretch in self.stretches(start, end):
+    def frames(
+        self, start: float = -EVER, end: float = EVER, run: str | None = None
+    ) -> Iterator[Frame]:
+        """What the node knew, twice a second and when an alert changed; in one run, or in all."""
+        for stretch in (s for s in self.stretches(start, end) if run in (None, s.run)):
             frames = self._unpacked(stretch, "frames", frames_in, start, end)
             yield from (frame for frame in frames if start <= frame.time <= end)
 

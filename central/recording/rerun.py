@@ -140,7 +140,9 @@ class Comparison:
         parts = [f"{len(alerts)} {fate}" for fate, alerts in counts.items() if alerts]
         words = f"Running the inputs again: of {total} recorded changes in alerts, "
         words += ", ".join(parts) or "there was nothing to check"
-        words += f"; {len(self.extra)} more came out that were not raised." if self.extra else "."
+        words += (
+            f"; {len(self.extra)} more came out that are not in the journal." if self.extra else "."
+        )
         if self.other_releases:
             words += f" Other code ({', '.join(sorted(self.other_releases))}) made this recording."
         return words
@@ -167,8 +169,11 @@ def compare(
     for stretch in recording.stretches(start, end):
         first, last, is_exact = covered.get(stretch.id, (EVER, EVER, False))
         recorded, again = pairs.setdefault((stretch.run, is_exact), ([], []))
-        again += raised[stretch.id]
-        for alert in recording.alerts_in(stretch):
+        journal = recording.alerts_in(stretch)
+        # A kill may come after a pass's inputs are written, and before its alerts are or are shown.
+        was_cut_off = not stretch.is_closed and not any(alert.time >= last for alert in journal)
+        again += [alert for alert in raised[stretch.id] if not (was_cut_off and alert.time == last)]
+        for alert in journal:
             if start <= alert.time <= end:
                 (recorded if first <= alert.time <= last else comparison.unchecked).append(alert)
         if stretch.build != build():

@@ -1,4 +1,4 @@
-"""`replay`: the central node over recorded feeds."""
+"""`replay`: the central node over recorded feeds, or over its own recording."""
 
 import logging
 from pathlib import Path
@@ -9,8 +9,8 @@ import typer
 from airfield.errors import InputError
 from airfield.saving import check_output
 from holdshort.groups import app
-from holdshort.options import SiteArgument
 from holdshort.output import JsonFlag, emit_alert, progress
+from holdshort.reporting.times import FromOption, ToOption, typed_period
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +19,66 @@ PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 @app.command()
 def replay(
-    path: SiteArgument,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Recorded feeds.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="DIR | SITE", help="A recording, or a site file with FILEs.")
+    ],
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="Recorded feeds.")
+    ] = None,
     tracks: Annotated[
         Path | None, typer.Option(help="Write the tracks, as CSV or Parquet.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the tracks and their errors.")] = None,
+    start: FromOption = None,
+    end: ToOption = None,
+    check: Annotated[
+        bool, typer.Option(help="Run a recording's inputs again, and say where the alerts differ.")
+    ] = True,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="Print what this release raises, not what was raised.")
+    ] = False,
+    show: Annotated[bool, typer.Option("--show", help="Play a recording on the display.")] = False,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="For --show.")] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="With --show, only print the link.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run the tracker and the safety logic over recorded feeds, and print the alerts."""
+    """Print the alerts that a recording holds, or those that recorded feeds raise."""
+    if files:
+        if start or end or rerun or show or path.is_dir():
+            raise InputError("give a site file and feeds, or a recording's folder and its options")
+        _replay_feeds(path, files, tracks, plot, as_json)
+        return
+    from airfield.recording_settings import recording_folder
+    from airfield.site import load_site
+    from central.recording.schema import JOURNAL_FILE
+    from holdshort.reporting import replaying
+
+    if path.is_file() and path.name != JOURNAL_FILE:
+        folder = recording_folder(load_site(path))
+        raise InputError(f"{path}: name the feeds to replay; or replay its recording, {folder}")
+    if plot:
+        raise InputError("--plot is for feeds; `holdshort report` draws a recording")
+    period = typed_period(start, end)
+    with replaying.open_recording(path) as recording:
+        if tracks:
+            check_output(tracks, recording.folder / JOURNAL_FILE)
+        if not rerun:
+            replaying.print_recorded(recording, *period, as_json)
+        if rerun or tracks or (check and not show):
+            replaying.check(
+                recording, *period, tracks, lambda a: emit_alert(as_json, a) if rerun else None
+            )
+    if show:
+        from central.display.playback import serve_recording
+
+        serve_recording(recording.folder, port, not no_browser)
+
+
+def _replay_feeds(
+    path: Path, files: list[Path], tracks: Path | None, plot: Path | None, as_json: bool
+) -> None:
     from airfield.site import load_site
     from airfield.tables import write_table
     from central.replay import scans

@@ -1,0 +1,1 @@
+"""What recording costs, and what survives a kill."""

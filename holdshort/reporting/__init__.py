@@ -1,0 +1,1 @@
+"""Reports from a recording, each one HTML page that needs nothing else."""

@@ -1,0 +1,165 @@
+"""The report of one event."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from airfield.errors import InputError
+from airfield.site import Site
+from central.recording.events import Incident, acknowledgement
+from central.recording.filming import Clip
+from central.recording.housekeeping import start_encoding
+from central.recording.reader import Recording
+from central.recording.rerun import compare
+from central.recording.schema import clip_path
+from central.recording.video import marked
+from holdshort.output import iso_time
+from holdshort.reporting import charts
+from holdshort.reporting.encounter import Party, Separation, frame_at, parties_of, separations
+from holdshort.reporting.page import embedded, render
+from holdshort.reporting.times import typed_time
+
+BEFORE, AFTER, LONGEST = 60.0, 30.0, 600.0
+NEAR = 300.0
+STILLS_AT = (-5.0, 0.0, 5.0)
+MOST_CLIPS = 8
+MOST_LINES = 1000
+
+
+class Still(NamedTuple):
+    """One picture, as the address of an image."""
+
+    time: float
+    image: str
+
+
+class View(NamedTuple):
+    """What one camera saw. `video` is an address, or empty."""
+
+    clip: Clip
+    stills: list[Still]
+    video: str
+
+
+def find_incident(recording: Recording, wanted: str) -> Incident:
+    """By `last`, by a time, or by the id of any change in an alert, even one that is no alarm."""
+    wanted = wanted.strip()
+    if wanted.isdecimal() and len(wanted) < 10:
+        event = recording.event(int(wanted))
+        if event and event.type == "alert":
+            key = event.data["kind"], event.data["runway"], event.data["subject"]
+            for spell in recording.spells(event.time, event.time):
+                if spell.alert.key == key:
+                    around = recording.incidents(spell.began, spell.ended)
+                    alone = Incident(
+                        event.id, spell.began, spell.ended, key[1], (spell.alert,), spell.run
+                    )
+                    return next((each for each in around if spell.alert in each.alerts), alone)
+        raise InputError(f"--event: no alert is event {wanted}; the period's report lists them")
+    if wanted.lower() == "last":
+        if incidents := recording.incidents():
+            return incidents[-1]
+        raise InputError(f"{recording.folder}: no alarm has been recorded")
+    utc = typed_time("--event", wanted)
+    if incidents := recording.incidents(utc - NEAR, utc + NEAR):
+        return min(incidents, key=lambda each: max(each.began - utc, utc - each.ended))
+    raise InputError(f"--event: no alarm stood within {NEAR / 60:.0f} minutes of {iso_time(utc)}")
+
+
+def _stills(recording: Recording, clip: Clip, times: Sequence[float]) -> list[Still]:
+    previews = list(recording.previews(clip.began, clip.ended, clip.camera))
+    nearest = (min(previews, key=lambda p: abs(p.time - utc)) for utc in times if previews)
+    return [
+        Still(utc, embedded(cv2.imencode(".jpg", picture)[1].tobytes(), "image/jpeg"))
+        for utc, preview in sorted({preview.time: preview for preview in nearest}.items())
+        if (picture := marked(preview)) is not None
+    ]
+
+
+def _views(recording: Recording, site: Site, incident: Incident, closest: float) -> list[View]:
+    runway = site.runway(incident.runway or "")
+    cameras = {camera.id for camera in (site.cameras_of(runway) if runway else site.cameras)}
+    clips = [c for c in recording.clips(incident.began, incident.ended) if c.camera in cameras]
+
+    def busyness(clip: Clip) -> int:
+        previews = recording.previews(incident.began, clip.ended, clip.camera)
+        return sum(1 + figure.in_zone for preview in previews for figure in preview.figures)
+
+    clips = sorted(clips, key=busyness, reverse=True)[:MOST_CLIPS]
+    times = [incident.began + offset for offset in STILLS_AT] + [closest]
+    with TemporaryDirectory() as spare:
+        if missing := [clip.id for clip in clips if not recording.video(clip)]:
+            start_encoding(recording.folder, Path(spare), missing).wait()
+        paths = [recording.video(clip) or clip_path(Path(spare), clip.id) for clip in clips]
+        videos = [embedded(p.read_bytes(), "video/webm") if p.exists() else "" for p in paths]
+    return [
+        View(clip, _stills(recording, clip, times), video)
+        for clip, video in zip(clips, videos, strict=True)
+    ]
+
+
+def _from_centreline(site: Site, incident: Incident, parties: list[Party]) -> list[Separation]:
+    runway = site.runway(incident.runway or "") or site.runways[0]
+    return [
+        Separation(
+            f"{party.name} to {runway.name}",
+            np.abs([runway.offsets((x, y))[1] for x, y in party.points.tolist()]),
+        )
+        for party in parties
+    ]
+
+
+def event_report(recording: Recording, incident: Incident) -> tuple[str, dict[str, object]]:
+    """The page, and its main facts."""
+    start, end = incident.began - BEFORE, min(incident.ended, incident.began + LONGEST) + AFTER
+    stretch = next(s for s in recording.stretches(incident.began) if s.run == incident.run)
+    site, events = recording.site_of(stretch), recording.events(start, end)
+    frames = list(recording.frames(start, end, incident.run))
+    # Frames from a minute away, beside a stretch that was shed, would put everything elsewhere.
+    if not any(abs(frame.time - incident.began) < 2 for frame in frames):
+        frames = []
+    times = np.array([frame.time for frame in frames])
+    parties = parties_of(incident, frames)
+    gaps = separations(parties)
+    least = float(np.nanmin(gaps[0].metres)) if gaps else None
+    closest = float(times[np.nanargmin(gaps[0].metres)]) if gaps else incident.ended
+    spells = [s for s in recording.spells(incident.began, incident.ended) if s.run == incident.run]
+    own = [spell for spell in spells if spell.alert in incident.alerts]
+    seen = acknowledgement(incident, events)
+    measure = "separation" if gaps else "from the centreline"
+    distances = gaps or _from_centreline(site, incident, parties)
+    page = render(
+        "event.html",
+        site=site,
+        incident=incident,
+        stretch=stretch,
+        first_shown=min((spell.began for spell in own), default=incident.began),
+        was_cut_short=any(spell.was_cut_short for spell in own),
+        acknowledged=seen,
+        gap=gaps[0] if gaps else None,
+        least=least,
+        closest=closest,
+        parties=parties,
+        then=frames[frame_at(frames, incident.began)] if frames else None,
+        faults=[spell for spell in spells if not spell.alert.targets and spell not in own],
+        map=charts.event_map(site, incident, frames, parties),
+        plot=parties and charts.separation_plot(incident, times, parties, distances, measure),
+        views=_views(recording, site, incident, closest),
+        events=events[:MOST_LINES],
+        left_out=max(len(events) - MOST_LINES, 0),
+        check=compare(recording, start, end),
+    )
+    return page, {
+        "event": incident.id,
+        "began": iso_time(incident.began),
+        "ended": iso_time(incident.ended),
+        "runway": incident.runway,
+        "kinds": list(dict.fromkeys(alert.kind for alert in incident.alerts)),
+        "targets": list(incident.alerts[0].targets),
+        "least_separation_m": None if least is None else round(least, 1),
+        "acknowledged_after_s": seen and round(seen.time - incident.began, 1),
+    }
