@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 
 from gpiozero import Factory
 
-from airfield.messages import Alert, CircuitReport
+from airfield.messages import Alert, CentralReport, CircuitReport
 from airfield.site import Site
 from firmware_io.circuit.hub import Hub
 from firmware_io.circuit.memory import Memory
@@ -49,4 +49,4 @@ def run_circuit(site: Site, pins: Factory | None = None) -> Generator[list[Alert
             changes = hub.step(now, utc, modbus.faults(now, utc))
             modbus.serve(now)
             yield changes
-            link.arrived.wait(POLL_EVERY)
+            link.arrived.wait(now + POLL_EVERY - time.monotonic(), CentralReport)

@@ -1,25 +1,17 @@
 """One participant on the link. Sending and receiving never block the caller."""
 
-import logging
-import threading
-from collections import deque
 from contextlib import ExitStack, closing
 from functools import partial
 from typing import Protocol
 
 import zenoh
-from pydantic import ValidationError
 
 from airfield.messages import BoxReport, CentralReport, CircuitReport, Message
 from airfield.site import Site
 from firmware_io.link.errand import Errand
-from firmware_io.link.session import LARGEST_MESSAGE, Connection, session_settings
-from firmware_io.link.topics import BULKY, HEARS, TOPICS, speaker
-
-log = logging.getLogger(__name__)
-
-# For each sender and kind, so that one who floods displaces nobody else.
-MOST_WAITING = 8
+from firmware_io.link.mailboxes import Mailboxes
+from firmware_io.link.session import Connection, session_settings
+from firmware_io.link.topics import BULKY, HEARS, TOPICS
 
 
 class Port(Protocol):
@@ -33,24 +25,12 @@ class Port(Protocol):
 
 
 class Node(ExitStack):
-    """`sends` is the kind of report that this participant sends, and so its role.
-
-    `arrived` is set by a report, and `rejected` counts the messages that could not be used.
-    """
+    """`sends` is the kind of report that this participant sends, and so its role."""
 
     def __init__(self, site: Site, sends: type[Message], name: str) -> None:
         super().__init__()
-        self.arrived = threading.Event()
-        self.rejected = 0
+        self.arrived = Mailboxes(site, HEARS[sends])
         self._name = name
-        cameras = [camera.id for camera in site.cameras]
-        names = {CentralReport: site.link.central_nodes, CircuitReport: ["circuit"]}
-        self._waiting = {
-            f"{TOPICS[kind]}/{sender}": (kind, sender, deque[bytes](maxlen=MOST_WAITING))
-            for kind in HEARS[sends]
-            for sender in names.get(kind, cameras)
-        }
-        self._hears = HEARS[sends]
         own = site.link.addresses
         centrals = [own[node] for node in site.link.central_nodes]
         listen, connect = {
@@ -63,12 +43,13 @@ class Node(ExitStack):
             mode, listen, connect, centrals = "client", [], [site.link.router], [site.link.router]
         with ExitStack() as opened:
             connection = Connection(
-                session_settings(site, name, mode, listen, connect), self._subscribe
+                session_settings(site, name, mode, listen, connect), self.arrived.open
             )
             self._reports = self._bulk = self._sender(opened, connection)
             if sends is BoxReport:
                 connection = Connection(session_settings(site, name, mode, [], centrals))
                 self._bulk = self._sender(opened, connection)
+            opened.callback(self.arrived.close)
             self.push(opened.pop_all())
 
     def send(self, message: Message) -> None:
@@ -76,27 +57,8 @@ class Node(ExitStack):
         (self._bulk if isinstance(message, BULKY) else self._reports).give(message, type(message))
 
     def receive(self) -> list[Message]:
-        """The messages that have arrived since the last call."""
-        self.arrived.clear()
-        messages = []
-        for key, (kind, sender, payloads) in self._waiting.items():
-            for _ in range(len(payloads)):
-                try:
-                    message = kind.model_validate_json(payloads.popleft())
-                except ValidationError as error:
-                    cause = error.errors()[0]
-                    self._reject(key, f"{cause['loc']} {cause['msg']}")
-                    continue
-                # The key is what the sender's certificate vouches for.
-                if speaker(message) == sender:
-                    messages.append(message)
-                else:
-                    self._reject(key, f"it claims to be from {speaker(message)}")
-        return messages
-
-    def _subscribe(self, session: zenoh.Session) -> None:
-        for kind in self._hears:
-            session.declare_subscriber(f"{TOPICS[kind]}/*", partial(self._take, kind not in BULKY))
+        """Each sender's newest message of each kind, if one has arrived since the last call."""
+        return self.arrived.empty()
 
     def _sender(self, stack: ExitStack, connection: Connection) -> Errand[Message]:
         stack.callback(connection.close)
@@ -113,14 +75,3 @@ class Node(ExitStack):
             priority=zenoh.Priority.BACKGROUND if is_bulky else zenoh.Priority.DATA,
             express=True,
         )
-
-    def _take(self, is_report: bool, sample: zenoh.Sample) -> None:
-        if waiting := self._waiting.get(str(sample.key_expr)):
-            waiting[2].append(sample.payload.to_bytes()[:LARGEST_MESSAGE])
-            if is_report:
-                self.arrived.set()
-
-    def _reject(self, key: str, cause: str) -> None:
-        self.rejected += 1
-        if self.rejected.bit_count() == 1:
-            log.warning("bad message %d, on %s: %.200s", self.rejected, key, cause)

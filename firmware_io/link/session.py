@@ -11,6 +11,7 @@ import zenoh
 
 from airfield.errors import EquipmentError
 from airfield.site import Site
+from firmware_io.link.topics import TOPICS
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,8 @@ def session_settings(
         },
         "open": {"return_conditions": {"connect_scouted": False, "declares": False}},
         "timestamping": {"enabled": False},
+        # Peers are told of one subscription to a topic, not of one for each sender.
+        "aggregation": {"subscribers": [f"{topic}/*" for topic in TOPICS.values()]},
         "access_control": access,
         "transport": {
             "shared_memory": {"enabled": False},

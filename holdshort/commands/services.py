@@ -1,5 +1,6 @@
 """`edge`, `circuit`, `central` and `router`: the services."""
 
+import gc
 import signal
 import time
 from collections.abc import Generator, Iterator
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
 Pass = TypeVar("Pass")
 
 
+def _shorten_collections() -> None:
+    """A full collection walks all that was ever imported, which would hold up an alarm."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 100)
+
+
 def _until_stopped(
     passes: Generator[Pass, None, None], duration: float | None
 ) -> Iterator[tuple[float, Pass]]:
@@ -33,7 +40,9 @@ def _until_stopped(
     began = None
     with closing(passes):
         for result in passes:
-            began = began or time.monotonic()
+            if began is None:
+                _shorten_collections()
+                began = time.monotonic()
             if signals or (duration is not None and time.monotonic() - began > duration):
                 return
             yield time.monotonic() - began, result

@@ -85,7 +85,10 @@ def test_a_box_speaks_only_as_itself_and_reads_no_other_box(tmp_path, routed, mo
             box.put("holdshort/central/central", lease)
             for key in ("box/B", "box/A", "box/*", "**"):
                 box.put(f"holdshort/{key}", false_clear)
+            time.sleep(0.01)
+            arrived.extend(central.receive() + circuit.receive() + other.receive())
             box.put("holdshort/box/A", clear("A").model_dump_json())
+            time.sleep(0.01)
             other.send(clear("B").model_copy(update={"boot": "private"}))
             arrived.extend(central.receive() + circuit.receive() + other.receive())
             return arrived.count(clear("A")) >= 20

@@ -53,10 +53,12 @@ def test_bad_messages_are_counted_and_cost_no_good_one():
         open_session(session_settings(site, "A", "peer", [], [site.link.central])) as box,
     ):
         wait_for(lambda: box.put("holdshort/box/A", good) or central.receive())
-        for payload in [*bad, report(2).model_dump_json()]:
+        wait_for(lambda: not central.arrived.wait(0.1) or not central.receive())
+        for payload in [report(2).model_dump_json(), *bad]:
             box.put("holdshort/box/A", payload)
-        wait_for(lambda: report(2) in central.receive())
-        assert central.rejected == len(bad)
+        arrived = []
+        wait_for(lambda: arrived.extend(central.receive()) or central.arrived.rejected == len(bad))
+        assert arrived[-1] == report(2)
 
 
 def test_a_busy_address_is_a_fault():
