@@ -14,6 +14,7 @@ from airfield.layout import HoldLine, Reference, Runway, Taxiway
 from airfield.pose import Pose
 from airfield.protection import protected_area
 from airfield.site import Site, load_site
+from calibration.coverage import camera_coverage
 from sandbox.scenario import Airfield
 
 ZONE_LENGTH = 700.0
@@ -21,6 +22,10 @@ PARALLEL_SPACING = 300.0
 APRON_DISTANCE = 400.0
 MAST_HEIGHT, MAST_DISTANCE, HALF_ZONE = 24.0, 150.0, 75.0
 TABLETOP = Airfield(length=1500, taxiways=(60, 500, 700, 1200))
+KEPT_ON_THE_TABLE = (
+    *("name", "reference", "runways", "taxiways", "hold_lines"),
+    *("lights", "line_rule", "require_clearances"),
+)
 
 
 def _runways(plan: Airfield) -> list[Runway]:
@@ -51,7 +56,7 @@ def _camera(
     )
 
 
-def covering_cameras(site: Site) -> list[Camera]:
+def _covering_cameras(site: Site) -> list[Camera]:
     """Zones that tile every protected area. Ground that two runways share feeds both."""
     areas = {runway.name: protected_area(site, runway) for runway in site.runways}
     zones: list[tuple[list[str], shapely.Geometry]] = []
@@ -115,7 +120,7 @@ def build_site(plan: Airfield, rendered: bool = False) -> Site:
         taxiways=taxiways,
     )
     if not rendered:
-        return site.model_copy(update={"cameras": tuple(covering_cameras(site))})
+        return site.model_copy(update={"cameras": tuple(_covering_cameras(site))})
     entrances = list(zip(names, plan.taxiways, strict=False))
     hold_lines = [_hold_line(name, main, along, plan.hold) for name, along in entrances]
     cameras = [_hold_line_camera(name, main, along, plan.heading) for name, along in entrances]
@@ -132,3 +137,21 @@ def tabletop_site() -> Site:
         for side in (1, -1)
     ]
     return site.model_copy(update={"name": "Tabletop", "hold_lines": tuple(hold_lines)})
+
+
+def ground_zone(camera: Camera) -> BaseGeometry:
+    """In metres. It is empty for a camera whose zone in pixels cannot be placed."""
+    if camera.ground_zone:
+        return shapely.Polygon(camera.ground_zone)
+    return camera_coverage(camera).watched
+
+
+def on_the_table(site: Site) -> Site:
+    """Only its ground and its rules, so that no toy reaches a real tower's systems.
+
+    A site that places no camera on the ground is given some that cover its runways.
+    """
+    plain = Site(**{key: getattr(site, key) for key in KEPT_ON_THE_TABLE})
+    is_placed = any(not ground_zone(camera).is_empty for camera in site.cameras)
+    cameras = site.cameras if is_placed else tuple(_covering_cameras(site))
+    return plain.model_copy(update={"cameras": cameras})

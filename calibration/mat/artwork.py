@@ -35,8 +35,8 @@ PAPERS = {"a4": (297.0, 210.0), "letter": (11 * INCH, 8.5 * INCH)}
 # Middle tones, so that white and black models both stand out. Grey is not the pavement's colour,
 # and a printer with no colour still tells pavement from grass.
 INKS = {
-    "grass": "#8fba86",
-    "pavement": "#626c88",
+    "grass": "#84b07c",
+    "pavement": "#566080",
     "white": "#ffffff",
     "yellow": "#ffe45c",
     "black": "#000000",

@@ -163,7 +163,7 @@ def marker_windows(page: Page, margin: int = QUIET + 2) -> list[Window]:
 
 
 class _Gauge:
-    """Fits each marker as contrast × print + light + shift · gradient + blur × Laplacian."""
+    """Fits each marker as a sum of its print, its slopes (a shift), its Laplacian (blur) and 1."""
 
     def __init__(self, page: Page, whiteness: Picture) -> None:
         printed = cv2.GaussianBlur(whiteness[page.window] / np.float32(255), (0, 0), 0.9)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
 
@@ -95,26 +96,39 @@ def _agreeing(sample: Sample, bulge: Bulge, misfit: float) -> Sample | None:
     return None
 
 
-def _detector() -> cv2.aruco.ArucoDetector:
+def _markers(grey: MatLike) -> dict[int, Floats]:
     settings = cv2.aruco.DetectorParameters()
     settings.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     settings.minMarkerPerimeterRate = 0.015
     # The white surround's edge is a square too, and must not swallow the marker within it.
     settings.minMarkerDistanceRate = 0.03
     settings.adaptiveThreshWinSizeMin = settings.adaptiveThreshWinSizeMax = 23
-    return cv2.aruco.ArucoDetector(DICTIONARY, settings)
+    corners, ids, _ = cv2.aruco.ArucoDetector(DICTIONARY, settings).detectMarkers(grey)
+    return {int(i): c[0].astype(float) for c, i in zip(corners, np.ravel(ids), strict=False)}
 
 
 def locate_pages(mat: Mat, picture: NDArray[np.uint8]) -> tuple[dict[Page, Sheet], int]:
     """The pages found in a BGR picture, and the number of markers that are on none of them."""
-    corners, ids, _ = _detector().detectMarkers(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY))
-    seen = {int(i): c[0] for i, c in zip(np.ravel(ids), corners, strict=False)}
-    centre = np.array(picture.shape[1::-1]) / 2
+    grey = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)
+    sheets, strangers = _sheets(mat, _markers(grey), grey.shape)
+    if sheets:
+        return sheets, strangers
+    # Many webcam programs record a mirror image.
+    mirrored = {
+        i: c * (-1, 1) + (grey.shape[1] - 1, 0) for i, c in _markers(cv2.flip(grey, 1)).items()
+    }
+    return _sheets(mat, mirrored, grey.shape)[0], strangers
+
+
+def _sheets(
+    mat: Mat, seen: dict[int, Floats], shape: tuple[int, ...]
+) -> tuple[dict[Page, Sheet], int]:
+    centre = np.array(shape[::-1]) / 2
     samples = {}
     for page in mat.pages:
         found = [marker for marker in page.markers if marker in seen]
         printed = np.array([page.markers[marker] + SQUARE * MARKER for marker in found])
-        pixels = np.array([seen.pop(marker) for marker in found], float)
+        pixels = np.array([seen[marker] for marker in found], float)
         if sample := _agreeing((printed, pixels), Bulge(centre, 0), 4 * MISFIT):
             samples[page] = sample
 
@@ -126,4 +140,4 @@ def locate_pages(mat: Mat, picture: NDArray[np.uint8]) -> tuple[dict[Page, Sheet
     bulge = Bulge(centre, minimize_scalar(misfit, bounds=bounds, options={"xatol": 2e-3}).x)
     kept = {page: _agreeing(sample, bulge, MISFIT) for page, sample in samples.items()}
     sheets = {page: Sheet(bulge, _fit(sample, bulge)[0]) for page, sample in kept.items() if sample}
-    return sheets, len(corners) - sum(len(sample[0]) for sample in kept.values() if sample)
+    return sheets, len(seen) - sum(len(sample[0]) for sample in kept.values() if sample)

@@ -20,12 +20,15 @@ LOGARITHM = (LEVELS * np.log1p(np.arange(256) / 2)).round().astype(np.uint8)
 # The level at which the print's grass is drawn, and the level of light that shows it so.
 GRASS, FULL_LIGHT = 170, 170
 DIFFERENT, NOISIEST, SPREADS = 8, 16, 5.0
-PAPER_EDGE_SHADOW, PAPER_EDGE_GLINT = 10, 5
+PAPER_EDGE_SHADOW, PAPER_EDGE_GLINT, YELLOWNESS = 10, 2, 45
+# Brightness, blueness and redness. A webcam smears the last two over more millimetres.
+BRIGHTNESS_AND_HUE = np.array([[0.1, 0.6, 0.3, 0], [0.9, -0.6, -0.3, 128], [-0.1, -0.6, 0.7, 128]])
+SLACK = 3, 7, 7
 # Light is the median over LIGHT_CELLS² cells of CELL millimetres: far more than a model.
 CELL, LIGHT_CELLS = 5, 11
-OTHER_COLOUR, STEEP, DARKEST_SHADE = 7, 7, 55
+OTHER_COLOUR, STEEP, DARKEST_SHADE = 14, 7, 55
 # Grass brighter than this leaves a white model no room to stand out.
-GLARE = int(LOGARITHM[215])
+GLARE = int(LOGARITHM[210])
 FAINTEST_PAVEMENT = 7
 INK_SAMPLES, INK_DRIFT = 400, 2.5
 
@@ -84,32 +87,16 @@ class Comparison:
         elif view.seams is not self._seams or np.abs(inks - self._inks).max() > INK_DRIFT:
             self._inks, self._seams = inks, view.seams
             self._expect()
-        size = flat.shape[1::-1]
-        cells = size[0] // CELL, size[1] // CELL
         lit = cv2.addWeighted(levels, 1, self._printed, -1, FULL_LIGHT)
-        spots = np.asarray(cv2.resize(lit, cells, interpolation=cv2.INTER_NEAREST))
-        is_seen = cv2.resize(view.lost, cells, interpolation=cv2.INTER_NEAREST) == 0
-        usual = np.median(spots[is_seen][::3], 0) if is_seen.any() else np.zeros(3)
-        spots[~is_seen] = usual
-        coarse = np.asarray(cv2.medianBlur(spots, LIGHT_CELLS))
-        strays = cv2.absdiff(spots, coarse)[is_seen][::3]
-        # The median of whole numbers is too coarse, so the least two thirds are averaged.
-        spread = (
-            2.2
-            * np.sort(strays, 0)[: 2 * len(strays) // 3 + 1].sum(0).max()
-            / max(len(strays) * 2 / 3, 1)
-        )
-        threshold = max(DIFFERENT, SPREADS * spread)
+        light, veiled, doubtful, noise = _lighting(np.asarray(lit), view.lost)
+        threshold = max(DIFFERENT, SPREADS * noise)
         if threshold > NOISIEST:
             trouble = trouble or "the picture is too dark or too noisy to show a model"
-        light = np.asarray(cv2.resize(coarse, size))
-        evened = cv2.addWeighted(levels, 1, light, -1, FULL_LIGHT)
+        evened = cv2.transform(
+            cv2.addWeighted(levels, 1, light, -1, FULL_LIGHT), BRIGHTNESS_AND_HUE
+        )
         excess = cv2.max(cv2.subtract(evened, self._most), cv2.subtract(self._least, evened))
         same = cv2.inRange(excess, np.zeros(3), np.full(3, threshold, float))
-        veiled, doubtful = (
-            np.asarray(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_NEAREST))
-            for mask in _judged_light(coarse, usual)
-        )
         changed = np.asarray(cv2.subtract(self._unmarked, same))
         return Differences(flat, changed, veiled, doubtful, self._printed, light, trouble)
 
@@ -127,23 +114,48 @@ class Comparison:
         inks, black = np.exp(np.vstack([np.zeros(3), self._inks]) / LEVELS), 0.25
         mixed = cv2.transform(self._shares, np.column_stack([(inks - black).T, [black] * 3]))
         self._printed = np.asarray(cv2.convertScaleAbs(cv2.log(mixed), alpha=LEVELS, beta=GRASS))
-        least, most = self._printed.copy(), self._printed.copy()
+        plain = np.asarray(cv2.transform(self._printed, BRIGHTNESS_AND_HUE))
+        least, most = plain.copy(), plain.copy()
+        least[..., 1] -= (YELLOWNESS * self._shares[..., 2]).astype(np.uint8)
         for window, sources in self._seams:
-            other = resampled(self._printed, sources)
-            least[window] = np.minimum(least[window], other) - PAPER_EDGE_SHADOW
-            most[window] = np.maximum(most[window], other) + PAPER_EDGE_GLINT
+            other = resampled(plain, sources)
+            least[window] = np.minimum(least[window], other) - (PAPER_EDGE_SHADOW, 0, 0)
+            most[window] = np.maximum(most[window], other) + (PAPER_EDGE_GLINT, 0, 0)
         self._least, self._most = (
-            cv2.erode(least, np.ones((3, 3))),
-            cv2.dilate(most, np.ones((3, 3))),
+            cv2.merge(
+                [
+                    spread(each, np.ones((n, n)))
+                    for each, n in zip(cv2.split(bound), SLACK, strict=True)
+                ]
+            )
+            for spread, bound in ((cv2.erode, least), (cv2.dilate, most))
         )
 
 
-def _judged_light(light: Picture, usual: NDArray[np.float64]) -> tuple[NDArray[np.bool_], ...]:
-    """The cells whose light cannot be mere light, and those where it changes sharply."""
-    blue, green, red = cv2.split(light.astype(np.float32) - usual.astype(np.float32))
-    brightness = (blue + green + red) / 3
-    tint = np.maximum(np.maximum(blue, green), red) - np.minimum(np.minimum(blue, green), red)
-    is_glare = light.min(2) > GLARE - GRASS + FULL_LIGHT
-    veiled = (tint > 2 * OTHER_COLOUR) | (brightness < -DARKEST_SHADE) | is_glare
+def _lighting(lit: Picture, lost: Mask) -> tuple[Picture, Mask, Mask, float]:
+    """From a picture less the print: the light, the veiled and doubtful masks, and the noise."""
+    size = lit.shape[1::-1]
+    cells = size[0] // CELL, size[1] // CELL
+    spots = np.asarray(cv2.resize(lit, cells, interpolation=cv2.INTER_NEAREST))
+    is_seen = cv2.resize(lost, cells, interpolation=cv2.INTER_NEAREST) == 0
+    is_seen |= not is_seen.any()
+    spots[~is_seen] = usual = np.median(spots[is_seen][::3], 0)
+    light = cv2.medianBlur(spots, LIGHT_CELLS)
+    # The median of whole numbers is too coarse. A normal's least two thirds average 0.45 sigma.
+    strays = np.sort(cv2.absdiff(spots, light)[is_seen][::3], 0)
+    noise = strays[: 2 * len(strays) // 3 + 1].mean(0).max() / 0.45
+    change = cv2.transform(light - usual, BRIGHTNESS_AND_HUE[:, :3])
+    brightness = change[..., 0].copy()
+    veiled = (
+        (np.abs(change[..., 1] - change[..., 2]) > OTHER_COLOUR)
+        | (np.abs(change[..., 1] + change[..., 2]) > OTHER_COLOUR)
+        | (brightness < -DARKEST_SHADE)
+        | (light[..., 1] > GLARE - GRASS + FULL_LIGHT)
+    )
     steep = cv2.morphologyEx(brightness, cv2.MORPH_GRADIENT, np.ones((3, 3))) > STEEP
-    return veiled, cv2.dilate(steep.view(np.uint8), np.ones((3, 3))) > 0
+    doubtful = cv2.dilate(steep.view(np.uint8), np.ones((3, 3))) > 0
+    masks = [
+        np.asarray(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_NEAREST))
+        for mask in (veiled, doubtful)
+    ]
+    return np.asarray(cv2.resize(light, size)), masks[0], masks[1], float(noise)

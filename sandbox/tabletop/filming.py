@@ -36,6 +36,7 @@ class Conditions:
     shadows: float = 0.25
     askew: float = 1.5
     saturation: float = 1.0
+    quality: int = 85  # of the bare table's JPEG
 
     @classmethod
     def drawn(cls, rng: np.random.Generator) -> "Conditions":
@@ -52,6 +53,7 @@ class Conditions:
             shadows=rng.uniform(0.1, 0.4),
             askew=rng.uniform(0.5, 2),
             saturation=0 if rng.random() < 0.2 else rng.uniform(0.6, 1.2),
+            quality=int(rng.integers(60, 96)),
         )
 
 
@@ -164,7 +166,9 @@ class Film:
             ((table + TABLE_MARGIN) * FINENESS - 0.5).astype(np.float32), self._size
         )
         view = resampled(self._table, np.asarray(sources))
-        return np.asarray(cv2.multiply(self._blurred(view), self._light, scale=1 / 200))
+        lit = cv2.multiply(self._blurred(view), self._light, scale=1 / 200)
+        jpeg = cv2.imencode(".jpg", lit, [cv2.IMWRITE_JPEG_QUALITY, self._conditions.quality])[1]
+        return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
     def _blurred(self, picture: NDArray[np.generic]) -> Picture:
         return np.asarray(cv2.GaussianBlur(picture, (5, 5), self._conditions.blur))

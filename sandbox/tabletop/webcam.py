@@ -5,27 +5,18 @@ from collections import Counter
 import cv2
 import numpy as np
 
-from airfield.site import Site
 from calibration.mat.artwork import ink_shares
 from calibration.mat.flat_view import FlatView
 from calibration.mat.layout import Mat
 from edge.cameras.capture import Frame
 from edge.view import FreezeCheck
-from sandbox.layouts import covering_cameras
 from sandbox.tabletop.differences import Comparison
 from sandbox.tabletop.pieces import Pieces
 from sandbox.tabletop.shapes import sort_shapes
-from sandbox.tabletop.zones import TableCamera, ground_zone
+from sandbox.tabletop.zones import TableCamera
 
 # The longest model: a toy of some larger scale, or the largest aircraft at the mat's own.
 LARGEST_MILLIMETRES, LARGEST_METRES = 65.0, 100.0
-
-
-def with_cameras(site: Site) -> Site:
-    """A site that places no camera on the ground is given some that cover its runways."""
-    if any(not ground_zone(camera).is_empty for camera in site.cameras):
-        return site
-    return site.model_copy(update={"cameras": tuple(covering_cameras(site))})
 
 
 class Webcam:

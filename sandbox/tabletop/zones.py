@@ -6,14 +6,13 @@ from collections import Counter
 import cv2
 import numpy as np
 import shapely
-from shapely.geometry.base import BaseGeometry
 
 from airfield.equipment import Camera
 from airfield.messages import MOST_OUTLINE_POINTS, Direction, ObjectClass, Sighting
-from calibration.coverage import camera_coverage
 from calibration.mat.flat_view import FlatView
 from calibration.mat.layout import Mat
 from edge.lines import STARTING, Occupant, Outlook
+from sandbox.layouts import ground_zone
 from sandbox.simulated_cameras import VIEW_BEYOND_ZONE
 from sandbox.tabletop.differences import Mask
 from sandbox.tabletop.pieces import Piece
@@ -26,21 +25,15 @@ NARROWEST_AIRCRAFT = 7.0
 WAVER, POSITION_ERROR = 1.0, 1.0
 
 
-def ground_zone(camera: Camera) -> BaseGeometry:
-    """In metres. It is empty for a camera whose zone in pixels cannot be placed."""
-    if camera.ground_zone:
-        return shapely.Polygon(camera.ground_zone)
-    return camera_coverage(camera).watched
-
-
 class TableCamera:
-    """`counted` holds the models that it counts on its lines. `area` and `window` are on the mat."""
+    """`counted` holds the models on its lines. `area` and `window` are on the mat."""
 
     def __init__(self, mat: Mat, camera: Camera) -> None:
         self.counted: list[Piece] = []
         self.outlook = Outlook(blind_because=STARTING)
         self.sightings: tuple[Sighting, ...] = ()
         self.area = mat.shape(ground_zone(camera))
+        self.is_lost = True  # whether some of the zone is not found in the picture
         self._mat = mat
         self._reach = VIEW_BEYOND_ZONE / mat.metres_per_millimetre
         self._inside: list[Piece] = []
@@ -59,9 +52,10 @@ class TableCamera:
         shapely.prepare(self.area)
 
     def count(self, pieces: list[Piece], view: FlatView, hidden: Mask) -> None:
-        """The first pass over a picture: which models are in the zone, and whether all of it shows."""
+        """The first pass: which models are in the zone, and whether all of it shows."""
         lost = int((view.lost[self.window] & self._mask).max())
         is_hidden = cv2.countNonZero(hidden[self.window] & self._mask) > 0
+        self.is_lost = lost > 0
         self._trouble = self._fixed_trouble or view.why[lost] or HIDDEN * is_hidden
         inside = [piece for piece in pieces if self._holds(piece)]
         self._inside = [piece for piece in inside if piece.is_confirmed]
