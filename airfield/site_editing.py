@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from airfield.documents import _spelled as spelled
+from airfield.documents import spelled as spelled
 from airfield.equipment import Camera
 from airfield.errors import InputError
 from airfield.pose import Pose

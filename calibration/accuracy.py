@@ -23,12 +23,13 @@ class Accuracy:
 
 @dataclass(frozen=True)
 class Solution:
-    """A fitted camera. `covered` is the ground (n, 2) that it was fitted to."""
+    """A camera fitted to the ground points `covered` (n, 2), all perhaps `shared_error` out."""
 
     estimate: Estimate
     covariance: Floats
     size: tuple[int, int]
     covered: Floats
+    shared_error: float = 0.0
 
     def _samples(self, zone: ArrayLike | None) -> Floats:
         """Points spread over what can be seen of the zone, or else of the ground covered."""
@@ -49,7 +50,9 @@ class Solution:
         slopes = projection(self.estimate, points)[1]
         on_ground = np.linalg.solve(slopes[..., :2], slopes)
         camera = self.covariance[:CAMERA_TERMS, :CAMERA_TERMS]
-        return np.asarray(on_ground @ camera @ on_ground.swapaxes(1, 2))
+        return np.asarray(
+            on_ground @ camera @ on_ground.swapaxes(1, 2) + self.shared_error**2 * np.eye(2)
+        )
 
     def accuracy(self, zone: ArrayLike | None = None) -> Accuracy | None:
         """Across a zone in metres, or the ground covered. None if none of the zone is in view."""
@@ -58,9 +61,10 @@ class Solution:
         variances = np.trace(self._ground_covariances(points), axis1=1, axis2=2)
         return Accuracy(float(variances.mean() ** 0.5), float(variances.max() ** 0.5))
 
-    def pose(self) -> Pose:
-        """With the covariance summed up as a shift of the whole view, and an error of aim."""
-        pose, points = self.estimate.pose(self.size), self._samples(None)
+    def pose(self, zone: ArrayLike | None = None) -> Pose:
+        """With its errors across the zone, summed up as a shift of the view and an error of aim."""
+        pose, points = self.estimate.pose(self.size), self._samples(zone)
+        points = points if len(points) else self._samples(None)
         covariances = self._ground_covariances(points)
         shift = float(np.linalg.eigvalsh(covariances).min().clip(0))
         squared = ((points - self.estimate.position) ** 2).sum(1)

@@ -17,6 +17,7 @@ ASSUMED_PICTURE = (1280, 720)
 CAR_LENGTH, FEWEST_PIXELS = 4.5, 12
 SMALLEST_GAP = 25.0
 SAME_ENTRANCE = 15.0
+OUT_OF_VIEW = "its zone is out of view or too far away"
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ def _on_ground(lens: PinholeCamera, pixels: BaseGeometry) -> BaseGeometry:
     """The ground within reach that shows in an area of the picture."""
     reach = min(lens.focal_length * CAR_LENGTH / FEWEST_PIXELS, FARTHEST_GROUND / 2)
     circle = shapely.Point(lens.pose.position).buffer(reach)
-    within_reach = shapely.MultiPoint(lens.project_area(circle.exterior.coords)).convex_hull
+    within_reach = shapely.make_valid(shapely.Polygon(lens.project_area(circle.exterior.coords)))
     seen = shapely.box(0, 0, lens.width, lens.height) & pixels & within_reach
+    seen = shapely.segmentize(seen, lens.width / 30) if any(lens.pose.distortion) else seen
     return shapely.transform(seen, lens.locate).buffer(0)
 
 
@@ -69,13 +71,14 @@ def camera_coverage(camera: Camera) -> CameraCoverage:
         return CameraCoverage(camera, nothing, nothing, "it has no pose")
     if camera.zone and not camera.picture_size:
         return CameraCoverage(camera, nothing, nothing, "its zone in pixels needs picture_size")
-    lens = PinholeCamera(camera.pose, *(camera.picture_size or ASSUMED_PICTURE))
+    size = camera.picture_size or camera.pose.picture_size or ASSUMED_PICTURE
+    lens = PinholeCamera(camera.pose, *size)
     view = _on_ground(lens, shapely.box(0, 0, lens.width, lens.height))
     if camera.zone:
         watched = _on_ground(lens, shapely.Polygon(camera.zone))
     else:
         watched = view & shapely.Polygon(camera.ground_zone)
-    problem = "" if watched.area else "its zone is out of view or too far away"
+    problem = "" if watched.area else OUT_OF_VIEW
     return CameraCoverage(camera, view, watched, problem)
 
 

@@ -17,7 +17,8 @@ MIRRORED = (
 )
 
 
-def _homogeneous(points: Floats) -> Floats:
+def homogeneous(points: Floats) -> Floats:
+    """Points (..., 2) with a third coordinate of one."""
     return np.concatenate([points, np.ones_like(points[..., :1])], -1)
 
 
@@ -29,14 +30,14 @@ def _basis(quads: Floats) -> tuple[Floats, Floats]:
 
 def homographies(sources: Floats, targets: Floats) -> Floats:
     """The maps (..., 3, 3) between sets of four points (..., 4, 2)."""
-    targets = _homogeneous(targets)
-    (adjugate, before), (_, after) = _basis(_homogeneous(sources)), _basis(targets)
+    targets = homogeneous(targets)
+    (adjugate, before), (_, after) = _basis(homogeneous(sources)), _basis(targets)
     scales = after * before[..., [1, 2, 0]] * before[..., [2, 0, 1]]
     return np.asarray(targets[..., :3, :].swapaxes(-1, -2) @ (scales[..., None] * adjugate))
 
 
 def _squared_misses(maps: Floats, ground: Floats, straight: Floats) -> Floats:
-    mapped = maps @ _homogeneous(ground).T
+    mapped = maps @ homogeneous(ground).T
     with np.errstate(all="ignore"):
         return np.asarray(((mapped[..., :2, :] / mapped[..., 2:, :] - straight) ** 2).sum(-2))
 
@@ -70,7 +71,7 @@ def _decomposed(
     homography: Floats, ahead: Floats, focal: float | None
 ) -> tuple[Floats, Floats, float]:
     """Position, axes and focal length: that which leaves east and north equal and square."""
-    homography = homography * np.sign(homography[2] @ _homogeneous(ahead))
+    homography = homography * np.sign(homography[2] @ homogeneous(ahead))
     if focal is None:
         east, north = homography[:, 0], homography[:, 1]
         weights = np.ones((len(FOCAL_LENGTHS), 3))

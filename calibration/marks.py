@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from airfield.errors import InputError
-from airfield.geometry import FARTHEST
 from airfield.pose import Optics, Pose
 from calibration.accuracy import Accuracy, Solution
 from calibration.adjustment import Estimate, Floats, Observations, Prior, adjust, centred, whitening
@@ -21,6 +20,7 @@ FALSE_BLAME = 0.002  # the chance that a set of good marks has one called wrong
 SURVEY_RATIOS = (0.0, 0.06, 0.25, 1.0)
 ROUGHLY = 0.02  # picture widths
 WORST_CLICK = 0.005  # picture widths
+FARTHEST = 1e8
 THINNEST = 0.015  # of the marks' spread
 
 Chosen = NDArray[np.bool_]
@@ -60,12 +60,12 @@ def _check_spread(pixels: Floats, ground: Floats, fewest: int, which: str) -> No
 def solve_pose(
     pixels: ArrayLike, ground: ArrayLike, size: tuple[int, int], lens: Optics | None = None
 ) -> MarksFit:
-    """Fit pixels (n, 2) to ground points (n, 2) in metres. Raises InputError if they fix no camera."""
+    """Fit pixels (n, 2) to metres (n, 2). Raises InputError if they fix no camera."""
     pixels, ground = (np.asarray(each, float).reshape(-1, 2) for each in (pixels, ground))
     if len(pixels) > MOST_MARKS:
         raise InputError(f"over {MOST_MARKS:,} marks")
     if not (np.abs(ground) <= FARTHEST).all():
-        raise InputError("x and y must be metres from the site's reference point, within 1,000 km")
+        raise InputError("x and y are too large to be in metres")
     if lens and (problem := lens.shape_problem(*size)):
         raise InputError(problem)
     fewest = FEWEST_WITH_LENS if lens else FEWEST_MARKS

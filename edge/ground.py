@@ -7,30 +7,73 @@ import shapely
 from numpy.typing import NDArray
 
 from airfield.equipment import Camera
+from airfield.errors import InputError
 from airfield.messages import MOST_OUTLINE_POINTS, Sighting
 from calibration.camera import PinholeCamera
 from edge.cameras.capture import Frame
-from edge.tracked import TrackedObject
+from edge.placer import Placer
+from edge.tracked import GroundTest, TrackedObject
 from edge.watcher import Finder, Watcher
 
-# Where one row of pixels spans more metres than this, a position would only mislead.
-COARSEST_ROW = 10.0
 BASE_COLUMNS = MOST_OUTLINE_POINTS // 2
 # No part of an object stands farther than this behind its nearest point, in metres.
 DEEPEST = {"aircraft": 25.0, "vehicle": 6.0, "person": 0.5, "unknown": 6.0}
+BASE_ERROR = 2.0  # pixels
+TYPED_AIM_ERROR = np.radians(0.15)  # for a pose that states none
+SMALLEST_CORNER = 0.1  # metres
+
+# An outline, its middle, and the covariance of that.
+Place = tuple[shapely.Geometry, NDArray[np.float64], NDArray[np.float64]]
 
 
 def zone_corners(camera: Camera, width: int, height: int) -> NDArray[np.float64]:
     """The zone in a picture of this size."""
+    if camera.pose and (problem := camera.pose.shape_problem(width, height)):
+        raise InputError(f"camera {camera.id}: {problem}")
     if camera.ground_zone and camera.pose:
         return PinholeCamera(camera.pose, width, height).project_area(camera.ground_zone)
     stretch = np.divide((width, height), camera.picture_size or (width, height))
     return np.asarray(np.array(camera.zone) * stretch)
 
 
-def camera_watcher(detector: Finder, camera: Camera, settle: float = 0.0) -> Watcher:
+def _zone_on_ground(
+    camera: Camera, lens: PinholeCamera, drawn: shapely.Geometry
+) -> shapely.Geometry | None:
+    """A zone drawn in pixels has one only if the pose was measured, and it takes in no sky."""
+    if camera.ground_zone:
+        return shapely.Polygon(camera.ground_zone)
+    corners = lens.locate(shapely.get_coordinates(shapely.segmentize(drawn, lens.width / 30)))
+    if lens.pose.aim_error is None or np.isnan(corners).any() or drawn.geom_type != "Polygon":
+        return None
+    return shapely.make_valid(shapely.Polygon(corners))
+
+
+class GroundWatcher(Watcher):
+    """One of the site's cameras. With a pose, it judges its zone on the ground."""
+
+    def __init__(self, detector: Finder, camera: Camera, settle: float) -> None:
+        self.placer: Placer | None = None
+        self._camera = camera
+        ground = self._ground_test if camera.pose else None
+        super().__init__(detector, partial(zone_corners, camera), settle, ground, pose=camera.pose)
+
+    def _ground_test(self, width: int, height: int) -> GroundTest:
+        assert self._camera.pose
+        lens = PinholeCamera(self._camera.pose, width, height)
+        drawn = shapely.make_valid(shapely.Polygon(zone_corners(self._camera, width, height)))
+        self.placer = Placer(lens, _zone_on_ground(self._camera, lens, drawn), drawn)
+        return self.placer.is_over
+
+    def see(self, frame: Frame) -> None:
+        """Take the next picture."""
+        super().see(frame)
+        if self.placer and self.zone:
+            self.placer.keep_only(set(self.zone.objects))
+
+
+def camera_watcher(detector: Finder, camera: Camera, settle: float = 0.0) -> GroundWatcher:
     """A watcher for one of the site's cameras."""
-    return Watcher(detector, partial(zone_corners, camera), settle)
+    return GroundWatcher(detector, camera, settle)
 
 
 def _base(outline: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -44,34 +87,54 @@ def _base(outline: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.column_stack([columns, lowest])
 
 
-def footprint(tracked: TrackedObject, lens: PinholeCamera) -> shapely.Polygon | None:
-    """The ground under an object, or None if it is at the horizon or above.
+def _rough_place(tracked: TrackedObject, lens: PinholeCamera) -> Place | None:
+    """For an object that no body fits. None if it is at the horizon or above.
 
-    Only the wheels touch the ground. A wing or a tail seems to lie far behind them, so each
-    column of the base is pulled in to a depth that such an object can have.
+    Only its lowest part touches the ground. The rest seems to lie far behind that, so each column
+    of the base is pulled in to a depth that such an object can have.
     """
-    offsets = lens.locate(_base(tracked.outline)) - lens.position[:2]
-    reach = np.hypot(*offsets.T)
+    base = _base(tracked.outline)
+    reach = np.hypot(*(lens.locate(base) - lens.position[:2]).T)
     if np.isnan(reach).all():
         return None
     nearest = np.nanmin(reach)
-    if nearest**2 / lens.focal_length / lens.pose.height > COARSEST_ROW and not tracked.in_zone:
-        return None
-    bearings = lens.rays(_base(tracked.outline))[:, :2]
+    bearings = lens.rays(base)[:, :2]
     bearings /= np.hypot(*bearings.T)[:, None] + 1e-9
-    breadth = nearest * np.hypot(*(bearings[0] - bearings[-1]))
-    deepest = nearest + min(DEEPEST[tracked.kind], 0.3 * breadth)
-    points = lens.position[:2] + bearings * np.fmin(reach, deepest)[:, None]
-    return (
-        shapely.MultiPoint(points)
-        .convex_hull.simplify(0.2)
-        .buffer(0.25, join_style="mitre", mitre_limit=1.5)
-    )
+    depth = min(DEEPEST[tracked.kind], 0.3 * nearest * np.hypot(*(bearings[0] - bearings[-1])))
+    points = lens.position[:2] + bearings * np.fmin(reach, nearest + depth)[:, None]
+    hull = shapely.MultiPoint(points).convex_hull.simplify(0.2)
+    outline = hull.buffer(0.25, join_style="mitre", mitre_limit=1.5)
+    outward = bearings[BASE_COLUMNS // 2] * depth / 2
+    covariance = np.outer(outward, outward) + ((depth / 5) ** 2 + 0.1) * np.eye(2)
+    return outline, np.array(outline.centroid.coords[0]), covariance
 
 
-def _sighting(tracked: TrackedObject, lens: PinholeCamera | None, now: float) -> Sighting:
-    ground = footprint(tracked, lens) if lens else None
-    corners = np.round(ground.exterior.coords[:-1], 2).tolist() if ground else []
+def _place(tracked: TrackedObject, placer: Placer) -> Place | None:
+    lens, aim_error = placer.lens, TYPED_AIM_ERROR * (placer.lens.pose.aim_error is None)
+    pixel_error = aim_error * lens.focal_length
+    if placement := placer.placement(tracked):
+        outline = shapely.Polygon(placement.outlines[0]).simplify(SMALLEST_CORNER)
+        middle, covariance = placement.middles[0], placement.covariance
+    elif (tracked.in_zone or not placer.is_too_far(tracked)) and (
+        rough := _rough_place(tracked, lens)
+    ):
+        (outline, middle, covariance), pixel_error = rough, np.hypot(pixel_error, BASE_ERROR)
+    else:
+        return None
+    return outline, middle, covariance + lens.ground_covariance(middle, pixel_error)
+
+
+def _sighting(tracked: TrackedObject, placer: Placer | None, now: float) -> Sighting:
+    ground = {}
+    if placer and (place := _place(tracked, placer)):
+        outline, middle, covariance = place
+        ground = {
+            "position": middle.round(2).tolist(),
+            "covariance": covariance.ravel()[[0, 1, 3]].round(3).tolist(),
+            "outline": shapely.get_coordinates(outline)[:-1][:MOST_OUTLINE_POINTS]
+            .round(2)
+            .tolist(),
+        }
     return Sighting(
         track=tracked.id,
         kind=tracked.kind,
@@ -79,13 +142,10 @@ def _sighting(tracked: TrackedObject, lens: PinholeCamera | None, now: float) ->
         motion=tracked.motion,
         direction=tracked.direction,
         unseen_for=max(now - tracked.seen, 0),
-        position=np.round(ground.centroid.coords[0], 2).tolist() if ground else None,
-        outline=corners[:MOST_OUTLINE_POINTS],
+        **ground,
     )
 
 
-def sightings(watcher: Watcher, camera: Camera, frame: Frame) -> tuple[Sighting, ...]:
+def sightings(watcher: GroundWatcher, _camera: Camera, frame: Frame) -> tuple[Sighting, ...]:
     """The objects in view after `frame`, as the central node is told of them."""
-    height, width = frame.picture.shape[:2]
-    lens = PinholeCamera(camera.pose, width, height) if camera.pose else None
-    return tuple(_sighting(o, lens, frame.t) for o in watcher.objects)
+    return tuple(_sighting(o, watcher.placer, frame.t) for o in watcher.objects)

@@ -66,6 +66,8 @@ class Lens:
             raise InputError(f"camera {camera.id}: it cannot be rendered without a pose")
         self._world, self._meshes, self._rng = world, meshes, rng
         self._camera = PinholeCamera(camera.pose, *size)
+        corners = self._camera.rays([(0, 0), (0, size[1]), (size[0], 0), size])
+        self._widest = np.abs(corners @ self._camera.axes[0]).max()
         self._scene = Scene(self._camera, _pavement(world.site), rng)
         self._grain = rng.integers(0, 4, (size[1] + 64, size[0], 3), np.uint8)
         weather = world.scenario.weather
@@ -78,9 +80,7 @@ class Lens:
         """The picture on one tick."""
         points, headings = self._world.points[:, tick], self._world.headings[:, tick]
         across, _, depth = self._camera.view(points).T
-        is_in_view = (depth < DRAWN_WITHIN) & (
-            np.abs(across) < depth * self._camera.width / 2 / self._camera.focal_length + 60
-        )
+        is_in_view = (depth < DRAWN_WITHIN) & (np.abs(across) < depth * self._widest + 60)
         models = [
             Placed(self._meshes[mover], points[mover], np.degrees(np.arctan2(*headings[mover])))
             for mover in is_in_view.nonzero()[0]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from calibration.camera import PinholeCamera
@@ -59,6 +60,25 @@ def _mottle(
     return np.asarray(cv2.remap(lattice, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
 
 
+def _paint(
+    picture: NDArray[np.uint8],
+    outline: NDArray[np.float64],
+    colour: tuple[float, ...],
+    is_bent: bool,
+) -> None:
+    if len(outline) < 3:
+        return
+    if not is_bent:
+        points = (outline.clip(-3e6, 3e6) * 2**SUBPIXEL_BITS).astype(np.int32)
+        cv2.fillConvexPoly(picture, points, colour, cv2.LINE_AA, SUBPIXEL_BITS)
+        return
+    frame = shapely.box(-2, -2, picture.shape[1] + 2, picture.shape[0] + 2)
+    for part in shapely.get_parts(shapely.make_valid(shapely.Polygon(outline)) & frame):
+        if part.area:
+            points = (shapely.get_coordinates(part) * 2**SUBPIXEL_BITS).astype(np.int32)
+            cv2.fillPoly(picture, [points], colour, cv2.LINE_AA, SUBPIXEL_BITS)
+
+
 def backdrop(
     camera: PinholeCamera, patches: list[Patch], rng: np.random.Generator
 ) -> NDArray[np.uint8]:
@@ -67,10 +87,7 @@ def backdrop(
     flat = np.empty((camera.height, camera.width, 3), np.uint8)
     flat[:] = grass
     for patch in patches:
-        outline = camera.project_area(patch.corners)
-        if len(outline):
-            points = (outline.clip(-3e6, 3e6) * 2**SUBPIXEL_BITS).astype(np.int32)
-            cv2.fillConvexPoly(flat, points, patch.colour, cv2.LINE_AA, SUBPIXEL_BITS)
+        _paint(flat, camera.project_area(patch.corners), patch.colour, any(camera.pose.distortion))
     pixels = np.indices((camera.width, camera.height)).T + 0.5
     ground = camera.locate(pixels)
     is_sky = np.isnan(ground[..., 0])

@@ -1,0 +1,1 @@
+"""Calibration from marks and from traffic, and the placing of noses."""

@@ -1,0 +1,1 @@
+"""What the calibrate commands need from other packages."""
