@@ -45,8 +45,8 @@ class Moment(Record):
 class Message(Record):
     """One publication. `sequence` orders a sender's messages; `boot` changes when it restarts.
 
-    `uptime` is the sender's monotonic clock. `heard` is the newest moment on the central node's
-    clock that the sender knows of, which proves that the message was made after it.
+    `uptime` is the sender's monotonic clock. `echoes` gives, by boot, the newest uptime that the
+    sender has heard from each service, which proves that the message was made after it.
     """
 
     version: Literal[1] = 1
@@ -54,7 +54,7 @@ class Message(Record):
     sequence: int = Field(ge=0)
     uptime: float
     time: float = Field(ge=0, lt=1e11)
-    heard: Moment | None = None
+    echoes: dict[Text, float] = Field(default={}, max_length=8)
 
 
 class Sighting(Record):

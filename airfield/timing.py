@@ -33,9 +33,9 @@ class LagMeter:
         self._least_offset = math.inf
         self._measured_at = 0.0
 
-    def lag(self, sent: float, now: float) -> float:
+    def lag(self, sent: float, now: float, may_drift: bool = True) -> float:
         """Seconds of lag for something stamped `sent` on the far clock, and arriving `now`."""
-        allowance = CLOCK_DRIFT * abs(now - self._measured_at)
+        allowance = CLOCK_DRIFT * abs(now - self._measured_at) * may_drift
         self._least_offset = min(self._least_offset + allowance, now - sent)
         self._measured_at = now
         return now - sent - self._least_offset

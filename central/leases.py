@@ -87,5 +87,5 @@ class Lessor:
 
     def _age(self, message: Message, now: float) -> float:
         """The most time that can have passed since a message was made."""
-        heard = message.heard
-        return now - heard.uptime if heard and heard.boot == self._boot else LEASE_TIME
+        echo = message.echoes.get(self._boot)
+        return LEASE_TIME if echo is None else now - echo

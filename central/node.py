@@ -59,8 +59,8 @@ class CentralNode:
         self.board = AlertBoard()
         self.clock = SteadyClock()
         self.report: CentralReport | None = None
-        self.boxes: Inbox[BoxReport] = Inbox()
-        self.circuit: Inbox[CircuitReport] = Inbox()
+        self.boxes: Inbox[BoxReport] = Inbox(self.boot)
+        self.circuit: Inbox[CircuitReport] = Inbox(self.boot)
         self.previews: dict[str, Preview] = {}
         self.clearances: tuple[Clearance, ...] = ()
         self.modes: Modes = NO_MODES
@@ -179,7 +179,7 @@ class CentralNode:
 
     def _send(self, alerts: list[Alert], leases: tuple[Lease, ...], now: float, utc: float) -> None:
         self.report = report = CentralReport(
-            **self._stamper.next(now, utc),
+            **self._stamper.next(now, utc, self.circuit.echoes()),
             node=self.name,
             term=self._term,
             boxes_heard=sum(self.boxes.current(name, now) is not None for name in self._cameras),

@@ -62,14 +62,14 @@ class Box:
         self._reported_at = now
         self._link.send(
             BoxReport(
-                **self._stamper.next(now, utc, self._follower.leader),
+                **self._stamper.next(now, utc, self._follower.inbox.echoes()),
                 camera=self._camera.id,
                 state=status.state,
                 reason=status.reason[:LONGEST_TEXT],
                 line=status.levels.line,
                 second=status.levels.second,
                 sightings=self._sightings,
-                sighted=self._sighted_at if self._sightings else now,
+                sighted=round(self._sighted_at if self._sightings else now, 3),
                 provider=self._provider,
                 pins="wired" if self._wires else "emulated",
             )

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 def run_box(
-    site: Site, camera: Camera, detector: Detector, pins: Factory | None = None
+    site: Site, camera: Camera, detector: Detector, pins: Factory | None = None, runs_on: str = ""
 ) -> Generator[ZoneStatus, None, None]:
     """Yield the zone's status on every pass of the working loop."""
     with ExitStack() as stack:
@@ -43,7 +43,7 @@ def run_box(
         outbox = Outbox(state_path(site, f"events-{camera.id}.sqlite"), camera.id, link.send)
         stack.enter_context(closing(outbox))
         previewer = stack.enter_context(closing(Previewer(camera.id, link.send)))
-        box = Box(camera, site.line_rule, link, wires, detector.provider.value, outbox)
+        box = Box(camera, site.line_rule, link, wires, runs_on or detector.provider.value, outbox)
         try:
             for now, frame in watch_live(watcher, stack.enter_context(source)):
                 seen = sightings(watcher, camera, frame) if frame else None

@@ -60,8 +60,9 @@ class Hub:
         self._stamper = Stamper()
         self._book = OrderBook(site, self.board, self._stamper.boot, memory)
         self._orders = self._book.standing
-        self._boxes: Inbox[BoxReport] = Inbox()
-        self._election = Election(site.link, memory.found.term if memory and memory.found else 0)
+        self._boxes: Inbox[BoxReport] = Inbox(self._stamper.boot)
+        term = memory.found.term if memory and memory.found else 0
+        self._election = Election(site.link, self._stamper.boot, term)
         self._began = self._reported_at = -math.inf
 
     def obey(self, order: Order, now: float, source: str = "tower") -> None:
@@ -180,10 +181,10 @@ class Hub:
     def _report(
         self, own: list[Alert], switched: list[str], tower_is_up: bool, now: float, utc: float
     ) -> None:
-        self._reported_at, leader = now, self._election.leader
+        self._reported_at = now
         by_switch = (Clearance(kind="land", runway=runway, mover=SWITCH) for runway in switched)
         self.report = CircuitReport(
-            **self._stamper.next(now, utc, leader and self._election.inbox.newest(leader.node)),
+            **self._stamper.next(now, utc, self._election.inbox.echoes()),
             runways=tuple(self.lines.values()),
             clearances=(*self._orders.clearances, *by_switch),
             modes=self._orders.modes(now),
@@ -191,6 +192,6 @@ class Hub:
             alerts=tuple(own),
             silenced=tuple(self._book.silenced),
             verdicts=self._book.verdicts(now),
-            leader=leader,
+            leader=self._election.leader,
         )
         self._link.send(self.report)

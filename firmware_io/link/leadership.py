@@ -1,5 +1,7 @@
 """Which central node leads: the circuit decides, and the boxes follow."""
 
+import math
+
 from airfield.equipment import Link
 from airfield.messages import CentralReport, CircuitReport, Leader, Lease, Message
 from airfield.timing import Debounce
@@ -13,10 +15,10 @@ OUTHEARD_FOR = 0.5
 class Election:
     """The circuit's side. A leader stays until it falls silent, or the other hears more boxes."""
 
-    def __init__(self, link: Link, term: int = 0) -> None:
+    def __init__(self, link: Link, boot: str, term: int = 0) -> None:
         self.leader: Leader | None = None
         self.term = term
-        self.inbox: Inbox[CentralReport] = Inbox()
+        self.inbox: Inbox[CentralReport] = Inbox(boot)
         self._nodes = link.central_nodes
         self._outheard = Debounce(OUTHEARD_FOR, 0)
 
@@ -48,29 +50,30 @@ class Election:
 
 
 class Follower:
-    """A box's side. `leader` is the newest report of the newest term."""
+    """A box's side. It heeds the newest term that it knows of."""
 
     def __init__(self) -> None:
-        self.leader: CentralReport | None = None
+        self._leader: CentralReport | None = None
         self._term = 0
-        self._inbox: Inbox[Message] = Inbox()
+        # Lateness does no harm, since a lease ends on the box's own clock.
+        self.inbox: Inbox[Message] = Inbox(latest_accepted=math.inf)
 
     def hear(self, message: Message, now: float) -> CentralReport | None:
         """Take any message. Returns it if it is news from the leader."""
         if isinstance(message, CircuitReport):
-            if self._inbox.accept("circuit", message, now) and message.leader:
+            if self.inbox.accept("circuit", message, now) and message.leader:
                 self._term = message.leader.term
         elif (
             isinstance(message, CentralReport)
-            and self._inbox.accept(message.node, message, now)
+            and self.inbox.accept(message.node, message, now)
             and message.term >= self._term
             and (message.term or message.node == "central")
         ):
-            self.leader, self._term = message, message.term
+            self._leader, self._term = message, message.term
             return message
         return None
 
     @property
     def leases(self) -> tuple[Lease, ...]:
         """The leader's. Those of an older term are void at once."""
-        return self.leader.leases if self.leader and self.leader.term >= self._term else ()
+        return self._leader.leases if self._leader and self._leader.term >= self._term else ()

@@ -1,9 +1,8 @@
 """Numbers a sender's messages."""
 
+import math
 import secrets
 from typing import TypedDict
-
-from airfield.messages import CentralReport, Moment
 
 
 class Stamp(TypedDict):
@@ -13,7 +12,7 @@ class Stamp(TypedDict):
     sequence: int
     uptime: float
     time: float
-    heard: Moment | None
+    echoes: dict[str, float]
 
 
 class Stamper:
@@ -23,8 +22,11 @@ class Stamper:
         self.boot = boot or secrets.token_hex(6)
         self._sequence = 0
 
-    def next(self, now: float, time: float, central: CentralReport | None = None) -> Stamp:
+    def next(self, now: float, time: float, echoes: dict[str, float] | None = None) -> Stamp:
         """Stamp a message with the monotonic time `now` and the UTC `time`."""
         self._sequence += 1
-        heard = Moment(boot=central.boot, uptime=central.uptime) if central else None
-        return Stamp(boot=self.boot, sequence=self._sequence, uptime=now, time=time, heard=heard)
+        # Finer digits would only swell the recording. Rounding down never lengthens a lease.
+        uptime, time = math.floor(now * 1000) / 1000, round(time, 3)
+        return Stamp(
+            boot=self.boot, sequence=self._sequence, uptime=uptime, time=time, echoes=echoes or {}
+        )

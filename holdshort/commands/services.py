@@ -57,18 +57,18 @@ def edge(
 ) -> None:
     """Run one camera's box."""
     from edge.service import run_box
+    from edge.spare_model import open_detector
     from firmware_io.supervision import supervised
-    from models.detector.detector import Detector
 
     def start(site: "Site") -> "Generator[tuple[StatusPrinter, ZoneStatus], None, None]":
         chosen = next((each for each in site.cameras if each.id.lower() == camera.lower()), None)
         if chosen is None:
             known = ", ".join(each.id for each in site.cameras) or "none"
             raise InputError(f"{path}: cameras: there is no camera {camera}; the site has {known}")
-        detector = Detector(chosen.model, chosen.provider)
+        detector, runs_on = open_detector(site, chosen)
         provider, pins = detector.provider.value, "wired" if chosen.gpio else "emulated"
         printer = StatusPrinter(as_json, camera=chosen.id, provider=provider, pins=pins)
-        with closing(run_box(site, chosen, detector)) as statuses:
+        with closing(run_box(site, chosen, detector, runs_on=runs_on)) as statuses:
             yield from ((printer, status) for status in statuses)
 
     for t, (printer, status) in _until_stopped(supervised(path, start), duration):

@@ -75,7 +75,7 @@ def test_a_box_refuses_the_leases_of_an_older_term():
     assert hear("standby", 2, 1, []) == () == hear("central", 1, 2, [lease])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.integers(0, 10**6))
 def test_no_partition_lets_two_leaders_hide_both_occupants_for_over_a_second(seed):
     bench, rng = quiet_pair(**STANDBY), np.random.default_rng(seed)

@@ -125,3 +125,13 @@ def test_the_inbox_takes_only_news():
     assert inbox.current("A", 1.5) is None and inbox.newest("A").sequence == 5
     assert inbox.accept("A", report(1, "second"), 2)
     assert not inbox.accept("A", report(7, uptime=102), 2)
+
+
+def test_a_slewed_clock_is_forgiven_and_a_lasting_delay_never_is():
+    slewed, delayed = Inbox("me"), Inbox("me")
+    for n in range(3000):
+        sent = report(n, uptime=0.92 * n).model_copy(update={"echoes": {"me": n - 0.1}})
+        assert slewed.accept("A", sent, n)
+        delay = 1.5 * (n > 0)
+        sent = report(n, uptime=n).model_copy(update={"echoes": {"me": n - 0.1 - delay}})
+        assert delayed.accept("A", sent, n + delay) == (n == 0)
