@@ -9,6 +9,7 @@ from airfield.site import Site
 from airfield.surveillance import TRACK, Plots, Tracks
 from central.camera_plots import CameraPlots
 from central.leases import Seen
+from central.outlines import Outliner
 from central.safety.logic import SafetyLogic
 from central.tracking.tracker import SurfaceTracker
 
@@ -21,6 +22,7 @@ class Judge:
         self.tracks: Tracks = np.zeros(0, TRACK)
         self._tracker = SurfaceTracker(site.fusion_model)
         self._camera_plots = CameraPlots(site)
+        self._outliner = Outliner(site)
 
     @property
     def seen_as(self) -> dict[Seen, int]:
@@ -38,9 +40,14 @@ class Judge:
         utc: float,
     ) -> list[Alert]:
         """One pass. `seeing` holds the newest report of each box that can see."""
-        from_cameras = self._camera_plots.plots(seeing, utc)
+        cameras, outliner = self._camera_plots, self._outliner
+        outliner.update(cameras.fresh(seeing), cameras.tracks, self.logic.movers, utc)
+        from_cameras, covariances = cameras.plots(seeing, outliner.parts, utc)
         everything = np.empty(len(from_cameras) + len(plots), plots.dtype)
         everything[: len(from_cameras)], everything[len(from_cameras) :] = from_cameras, plots
-        self.tracks = self._tracker.update(everything, utc)
-        views = self._camera_plots.views(self._tracker.assigned[: len(from_cameras)])
-        return self.logic.update(self.tracks, utc, views, clearances, modes, tower_is_up)
+        self.tracks = self._tracker.update(everything, utc, covariances)
+        views = cameras.views(seeing, self._tracker.assigned[: len(from_cameras)])
+        outliner.note_radar(plots, self._tracker.assigned[len(from_cameras) :])
+        return self.logic.update(
+            self.tracks, utc, views, clearances, modes, tower_is_up, outliner.outline
+        )

@@ -38,6 +38,7 @@ class SimulatedCamera:
         spreads = np.array([0.1 * kind.length for kind in world.types])[:, None, None]
         self._errors = rng.normal(0, quality.noise, (*self._in_view.shape, 2))
         self._errors += spreads * rng.standard_normal((len(movers), 1, 2))
+        self._variances = (quality.noise**2 + spreads.ravel() ** 2).tolist()
         self._outlines = [world.outlines(mover) for mover in movers]
         self._held: dict[int, Sighting] = {}
 
@@ -66,5 +67,6 @@ class SimulatedCamera:
             in_zone=in_zone,
             motion=motion,
             position=(world.points[mover, tick, :2] + error).tolist(),
+            covariance=(self._variances[mover], 0, self._variances[mover]),
             outline=(self._outlines[mover][tick] + error).tolist(),
         )

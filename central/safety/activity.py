@@ -30,25 +30,43 @@ HARDEST_LANDING = 5.0  # m/s² of braking
 SHOULDER = 12.0
 # A transponder's position is trusted to be over the line only when it is this far over.
 POSITION_DOUBT = 4.0
+WIDEST_SLACK = 80.0
+
+
+def _is_centre_inside(mover: Mover, strip: Strip) -> bool:
+    if not (
+        strip.is_near(mover.x, mover.y, 0) and shapely.contains_xy(strip.area, mover.x, mover.y)
+    ):
+        return False
+    if (
+        strip in mover.inside
+        or abs(strip.courses[0].offsets(mover.x, mover.y)[1]) < strip.half_width
+    ):
+        return True
+    depth = strip.area.exterior.distance(shapely.Point(mover.x, mover.y))
+    return depth >= max(POSITION_DOUBT, mover.sigma)
+
+
+def _is_any_part_inside(mover: Mover, strip: Strip) -> bool:
+    """Within its own zone a box has pixels to go by, so there its word stands."""
+    if not (outline := mover.outline):
+        return False
+    reach = max(outline.reach(*strip.courses[0].direction), outline.reach(*strip.across))
+    return strip.is_near(outline.x, outline.y, reach - outline.doubt) and outline.is_over(
+        strip.area, mover.view.clear_of if mover.view else ()
+    )
 
 
 def occupied_strips(mover: Mover, strips: list[Strip]) -> set[Strip]:
-    """The runways whose protected area it is in. A box's zone settles it for any part of it."""
-    inside = set()
-    for strip in strips:
-        if mover.view and strip.name in mover.view.zones:
-            inside.add(strip)
-        elif strip.is_near(mover.x, mover.y, 0) and shapely.contains_xy(
-            strip.area, mover.x, mover.y
-        ):
-            doubt = 0 if strip in mover.inside else max(POSITION_DOUBT, mover.sigma)
-            is_on_pavement = abs(strip.courses[0].offsets(mover.x, mover.y)[1]) < strip.half_width
-            if (
-                is_on_pavement
-                or strip.area.exterior.distance(shapely.Point(mover.x, mover.y)) >= doubt
-            ):
-                inside.add(strip)
-    return inside
+    """The runways whose protected area it is in, by a box's zone, its centre or its outline."""
+    zones = mover.view.zones if mover.view else ()
+    return {
+        strip
+        for strip in strips
+        if strip.name in zones
+        or _is_centre_inside(mover, strip)
+        or _is_any_part_inside(mover, strip)
+    }
 
 
 def _slack(mover: Mover) -> float:
@@ -188,9 +206,22 @@ def _next_activity(
     return _on_the_ground(mover, strips, now)
 
 
+def _within_reach(mover: Mover, strips: list[Strip]) -> list[Strip]:
+    """Most targets are slow and far from every runway, and are spared the tests against each."""
+    if mover.speed > SLOWEST_FLIGHT or (mover.view and mover.view.zones):
+        return strips
+    reach = (
+        max(mover.outline.length, mover.outline.width, WIDEST_SLACK)
+        if mover.outline
+        else WIDEST_SLACK
+    )
+    return [strip for strip in strips if strip.is_near(mover.x, mover.y, reach)]
+
+
 def classify(mover: Mover, strips: list[Strip], barometer: Barometer, now: float) -> None:
     """Set a mover's activity, its course and the areas that it is in."""
-    mover.inside = occupied_strips(mover, strips)
+    strips = _within_reach(mover, strips)
+    mover.inside = occupied_strips(mover, strips) if strips else set()
     if mover.speed < TAXI_SPEED and mover.age > SETTLING_TIME + 1 and mover.unseen_for < 2:
         mover.slow_at = now
     activity, course = _next_activity(mover, strips, barometer.least_height(mover, now), now)

@@ -73,8 +73,9 @@ def lone_conflicts(
     now: float,
 ) -> Iterator[Finding]:
     """One target in the wrong place. `required` holds any of `land`, `takeoff` and `entry`."""
+    holders = grants.holders
     for mover in movers:
-        held = grants.held_by(mover)
+        held = grants.held_by(mover) if mover.id in holders else []
         if misuse := _misused_runway(mover, held, timing):
             yield misuse
         elif required:

@@ -1,11 +1,13 @@
 """Where a landing or a take-off will be, and whether a taxiing target can still stop."""
 
 import math
+from collections.abc import Sequence
 
 import shapely
 
+from airfield.geometry import Point
 from airfield.surveillance import Category
-from central.safety.movers import Activity, Mover
+from central.safety.movers import AT_SPEED, MOVING_SPEED, Activity, Mover
 from central.safety.runways import Strip
 from central.safety.table import Level
 
@@ -58,6 +60,17 @@ def place_after(user: Mover, seconds: float) -> float:
     return user.along + user.speed * seconds + acceleration * changing**2 / 2
 
 
+def predicted_path(mover: Mover, seconds: Sequence[float] = (5, 10, 15, 20)) -> list[Point]:
+    """Where the rules expect it after each of these times. Empty if it stands."""
+    if mover.speed < MOVING_SPEED:
+        return []
+    if mover.activity not in AT_SPEED or not mover.course:
+        return [(mover.x + mover.vx * t, mover.y + mover.vy * t) for t in seconds]
+    east, north = mover.course.direction
+    runs = (place_after(mover, t) - mover.along for t in seconds)
+    return [(mover.x + east * run, mover.y + north * run) for run in runs]
+
+
 def seconds_to_threshold(user: Mover) -> float:
     """Zero once it is past."""
     assert user.course
@@ -66,9 +79,10 @@ def seconds_to_threshold(user: Mover) -> float:
 
 def _nose(mover: Mover) -> float:
     """How far its nose is ahead of its position."""
-    if mover.view and mover.view.outline and mover.heading:
+    if mover.view and (outline := mover.outline) and mover.heading:
         east, north = mover.heading
-        return max((x - mover.x) * east + (y - mover.y) * north for x, y in mover.view.outline)
+        ahead = (outline.x - mover.x) * east + (outline.y - mover.y) * north
+        return ahead + outline.reach(east, north)
     # An antenna may be right at the nose, and one that is creeping up is allowed that.
     return min(2 * (mover.speed - SLOWEST_OVERRUN), 15) * mover.may_fly
 

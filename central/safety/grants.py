@@ -100,6 +100,11 @@ class Grants:
         """The numbers of used clearances that the circuit still holds."""
         return tuple(grant.clearance.number for grant in self._grants.values() if grant.is_used)
 
+    @property
+    def holders(self) -> set[int]:
+        """The ids of the tracks that hold any."""
+        return {track for grant in self._grants.values() for track in grant.members}
+
     def held_by(self, mover: Mover) -> list[Grant]:
         """A mover's clearances, with any that it has just used."""
         return [grant for grant in self._grants.values() if mover.id in grant.members]
@@ -114,7 +119,8 @@ class Grants:
                 elif clearance not in before and strip.runway.answers_to(clearance.runway):
                     self._grants[clearance] = Grant(clearance, strip, _inherited(clearance, before))
                     self.entered_at[clearance.kind] = now
-        named = {mover.callsign: mover for mover in movers.values()} if clearances else {}
+        named = {mover.name: mover for mover in movers.values()} if clearances else {}
+        acting = [m for m in movers.values() if clearances and (m.inside or m.activity in ARRIVING)]
         for grant in self.live:
             was_under_way = (
                 grant.has_begun and grant.holder is not None and grant.holder.activity in AT_SPEED
@@ -122,7 +128,7 @@ class Grants:
             grant.members = {key: mover for key, mover in grant.members.items() if key in movers}
             if (owner := named.get(grant.clearance.mover)) and owner.id not in grant.members:
                 grant.members = {owner.id: owner}
-            for mover in movers.values():
+            for mover in acting:
                 is_free = not any(held.strip is grant.strip for held in self.held_by(mover))
                 if is_free and _may_adopt(grant, mover):
                     grant.members[mover.id] = mover

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from airfield.messages import Alert, Clearance, Modes
@@ -14,6 +14,7 @@ from central.safety.conformance import ENTRY_KINDS, clearance_conflicts, lone_co
 from central.safety.grants import Grants
 from central.safety.lights import is_lit
 from central.safety.movers import Barometer, CameraView, Mover
+from central.safety.outline import Outline
 from central.safety.runways import strips_of
 from central.safety.shadows import update_shadows
 from central.safety.table import CLEAR_WEATHER, KINDS, LOW_VISIBILITY, Finding
@@ -23,6 +24,8 @@ LOST_FOR, STANDING_SPEED = 120.0, 2.0
 # A tower that has entered a kind of clearance this lately is taken to enter all of that kind.
 HABIT_LASTS = 1800.0
 NO_MODES = Modes()
+
+Outlines = Callable[[Mover, float], Outline | None]
 
 
 @dataclass
@@ -59,12 +62,13 @@ class SafetyLogic:
         clearances: Sequence[Clearance] = (),
         modes: Modes = NO_MODES,
         tower_is_up: bool = False,
+        outlines: Outlines | None = None,
     ) -> list[Alert]:
         """The alerts that stand at the UTC time `now`."""
         for strip in self.strips:
             strip.low_visibility = modes.low_visibility
             strip.closed = modes.closed.get(strip.name, strip.runway.closed)
-        self._follow(tracks, views or {}, now)
+        self._follow(tracks, views or {}, outlines, now)
         update_shadows(list(self.movers.values()))
         movers = self._real = [mover for mover in self.movers.values() if not mover.is_shadow]
         self.grants.update(clearances, {mover.id: mover for mover in movers}, now)
@@ -106,12 +110,15 @@ class SafetyLogic:
             light.id for light, strip in self._lights if is_lit(light, strip, self._real, now)
         )
 
-    def _follow(self, tracks: Tracks, views: Mapping[int, CameraView], now: float) -> None:
+    def _follow(
+        self, tracks: Tracks, views: Mapping[int, CameraView], outlines: Outlines | None, now: float
+    ) -> None:
         before, self.movers = self.movers, {}
         for row in tracks.tolist():
             mover = before.get(row[0]) or Mover(row[0])
             mover.update(row, views.get(mover.id), now)
             if mover.category != Category.FIXED or mover.view:
+                mover.outline = outlines(mover, now) if outlines else None
                 classify(mover, self.strips, self._barometer, now)
                 self.movers[mover.id] = mover
         for mover in before.values():
@@ -120,7 +127,7 @@ class SafetyLogic:
                 and not mover.is_anonymous
                 and mover.speed < STANDING_SPEED
             ):
-                for strip in mover.inside:
+                for strip in filter(mover.inside.__contains__, self.strips):
                     self._lost[finding("track_lost", "information", strip, 0, mover)] = now
         names = {mover.name for mover in self.movers.values()} if self._lost else set()
         self._lost = {

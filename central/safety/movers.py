@@ -3,13 +3,15 @@
 import math
 import statistics
 from collections import deque
-from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+import shapely
 
 from airfield.geometry import Point
 from airfield.layout import Reference
-from airfield.surveillance import TRACK, UNKNOWN, Category, Sensor
+from airfield.surveillance import UNKNOWN, Category, Sensor
+from central.safety.outline import Outline
 from central.safety.runways import Course, Strip
 
 MOVING_SPEED = 1.5
@@ -24,7 +26,8 @@ UNKNOWN_PRESSURE, KNOWN_PRESSURE = 300.0, 40.0
 # With no elevation in the site file, no altitude can show that an aircraft is aloft.
 HIGHEST_AIRPORT = 4500.0
 PRESSURE_HOLDS_FOR = 3600.0
-_FIELDS = tuple(TRACK.names or ())
+_CAMERA_ONLY = 1 << Sensor.CAMERA
+_WHEELED = int(Category.VEHICLE), int(Category.PERSON)
 
 
 class Activity(Enum):
@@ -47,12 +50,15 @@ AT_SPEED = (*ARRIVING, Activity.ROLLING, Activity.ABORTING)
 ALOFT = (Activity.GOING_AROUND, Activity.OVERFLYING)
 
 
-@dataclass
-class CameraView:
-    """What the boxes add to a track: the runways whose zones it is in, and its ground outline."""
+class CameraView(NamedTuple):
+    """The runways whose zones a track is in, and the zones that their boxes see it to be out of."""
 
-    zones: set[str] = field(default_factory=set)
-    outline: list[Point] = field(default_factory=list)
+    zones: frozenset[str] = frozenset()
+    clear_of: tuple[shapely.Polygon, ...] = ()
+
+    def joined(self, other: "CameraView") -> "CameraView":
+        """With what another box says."""
+        return CameraView(self.zones | other.zones, self.clear_of + other.clear_of)
 
 
 class Trend:
@@ -83,6 +89,7 @@ class Mover:
         self.along = self.left = 0.0
         self.inside: set[Strip] = set()
         self.view: CameraView | None = None
+        self.outline: Outline | None = None
         self.seen = self.moved_at = self.slow_at = self.since = -math.inf
         self.lowest_altitude = math.inf
         self.top_speed = 0.0
@@ -92,25 +99,28 @@ class Mover:
         self._speeds, self._altitudes = Trend(2.0), Trend(4.0)
 
     def update(self, row: tuple[Any, ...], view: CameraView | None, now: float) -> None:
-        """Take the track's newest row."""
-        track = dict(zip(_FIELDS, row, strict=True))
-        self.x: float = track["x"]
-        self.y: float = track["y"]
-        self.vx: float = track["vx"]
-        self.vy: float = track["vy"]
-        self.sigma: float = track["sigma"]
-        self.altitude: float = track["altitude"]
-        self.on_ground: int = track["on_ground"]
-        self.category: int = track["category"]
-        self.callsign: str = track["callsign"].decode("ascii", "replace")
-        self.is_anonymous: bool = track["address"] == UNKNOWN and not self.callsign
-        self.by_camera_only: bool = track["sensors"] == 1 << Sensor.CAMERA
-        self.age: float = now - track["born"]
-        self.unseen_for: float = now - track["seen"]
-        self.speed, self.view = math.hypot(self.vx, self.vy), view
-        if track["seen"] > self.seen:
-            self.is_sparse = SPARSE_INTERVAL < track["seen"] - self.seen < math.inf
-            self.seen = track["seen"]
+        """Take the track's newest row of TRACK."""
+        _, born, seen, sensors, sigma, _, _, x, y, vx, vy, altitude, ground, kind, address, name = (
+            row
+        )
+        self.x: float = x
+        self.y: float = y
+        self.vx: float = vx
+        self.vy: float = vy
+        self.sigma: float = sigma
+        self.altitude: float = altitude
+        self.on_ground: int = ground
+        self.category: int = kind
+        self.may_fly = kind not in _WHEELED  # whether it could be an aircraft
+        self.callsign: str = name.decode("ascii", "replace")
+        self.is_anonymous: bool = address == UNKNOWN and not name
+        self.by_camera_only: bool = sensors == _CAMERA_ONLY
+        self.age: float = now - born
+        self.unseen_for: float = now - seen
+        self.speed, self.view = math.hypot(vx, vy), view
+        if seen > self.seen:
+            self.is_sparse = SPARSE_INTERVAL < seen - self.seen < math.inf
+            self.seen = seen
             if self.age > SETTLING_TIME:
                 self._note_speed()
             if not math.isnan(self.altitude):
@@ -149,11 +159,6 @@ class Mover:
         return self._altitudes.rate
 
     @property
-    def may_fly(self) -> bool:
-        """Whether it could be an aircraft."""
-        return self.category not in (Category.VEHICLE, Category.PERSON)
-
-    @property
     def is_aircraft(self) -> bool:
         """Whether a transponder or a camera says that it is an aeroplane."""
         has_altitude = self.category == Category.UNKNOWN and not math.isnan(self.altitude)
@@ -170,12 +175,13 @@ class Mover:
 
     def begin(self, activity: Activity, course: Course | None, now: float) -> None:
         """Set what it is doing, and on which course."""
-        if (activity, course) != (self.activity, self.course):
+        if activity is not self.activity or course is not self.course:
             self.since, self.top_speed = now, self.speed
             if not (self.activity in AT_SPEED and activity in AT_SPEED):
                 self.lowest_altitude = math.inf
         self.activity, self.course = activity, course
-        self.top_speed = max(self.top_speed, self.speed)
+        if self.speed > self.top_speed:
+            self.top_speed = self.speed
         if self.altitude < self.lowest_altitude:
             self.lowest_altitude = self.altitude
         if course:

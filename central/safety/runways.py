@@ -25,6 +25,8 @@ class Strip:
 
     def __post_init__(self) -> None:
         self.name, self.half_width = self.runway.name, self.runway.width / 2
+        self.across = -self.runway.direction[1], self.runway.direction[0]
+        self._start = self.runway.ends[0]
         shapely.prepare([self.everyday_area, self.low_visibility_area])
         corners = shapely.get_coordinates(self.low_visibility_area).tolist()
         offsets = [self.runway.offsets(corner) for corner in corners]
@@ -38,10 +40,11 @@ class Strip:
 
     def is_near(self, x: float, y: float, distance: float) -> bool:
         """A quick test that is true of every point within `distance` of the area."""
-        along, left = self.courses[0].offsets(x, y)
-        first, last = self._reach_along
+        (left_x, left_y), (first, last) = self.across, self._reach_along
+        x, y = x - self._start[0], y - self._start[1]
         return (
-            abs(left) < self._reach_across + distance and first - distance < along < last + distance
+            abs(x * left_x + y * left_y) < self._reach_across + distance
+            and first - distance < x * left_y - y * left_x < last + distance
         )
 
     def course(self, name: str) -> "Course | None":

@@ -1,0 +1,1 @@
+"""The particle filter for extended targets, beside two PHD filters."""

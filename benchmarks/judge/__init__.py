@@ -1,0 +1,1 @@
+"""The central node's judge: at its largest, and for a week."""

@@ -1,0 +1,240 @@
+"""Each track's length, width and heading, by the particle filter for extended targets.
+
+The tracker says what exists and how fast it goes. The filter shares the corners of the cameras'
+outlines, and the radar's plots, among those objects, and so finds one that has slipped into its
+neighbour's mask.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from airfield.messages import BoxReport, ObjectClass, Sighting
+from airfield.site import Site
+from airfield.surveillance import UNKNOWN, Plots, Sensor
+from central.camera_plots import Part, Parts, sigma_of
+from central.leases import Seen
+from central.safety.movers import MOVING_SPEED, SETTLING_TIME, Mover
+from central.safety.outline import Outline
+from models.extent.filter import ExtentFilter
+from models.extent.sensors import ground_points
+from models.extent.state import NOBODY, Settings
+from models.jit import Integers, Records
+
+SCAN_EVERY = 0.5  # for each camera; between scans an outline moves with its track
+FRESH_FOR = 1.6
+SURE_SIGMAS = 2.5
+RADAR_SIGMA = 10.0
+# How far an outline's corners lie from the fitted shape's edge.
+CORNER_SIGMA: dict[ObjectClass, float] = {
+    "aircraft": 1,
+    "vehicle": 0.4,
+    "person": 0.3,
+    "unknown": 0.6,
+}
+_SETTINGS = Settings(turn_noise=0.08, shape_noise=0.015, slip=0.08, bandwidth=0.7)
+_PARTICLES = 96
+
+
+@dataclass
+class _Shape:
+    """A track's place in the filter, the last sighting that was its alone, and the last result."""
+
+    slot: int
+    seen: Seen
+    kind: ObjectClass
+    misfits: int = 0  # scans in a row that left some of its corners unexplained
+    is_merged: bool = False  # it shared a mask in the last scan
+    t: float = -math.inf
+    scanned: float = -math.inf
+    outline: Outline | None = None
+
+
+class Outliner:
+    """`parts` gives, by camera, the sightings that are several tracks' masks run together."""
+
+    def __init__(self, site: Site) -> None:
+        self.parts: dict[str, Parts] = {}
+        self._filter = ExtentFilter(_SETTINGS, _PARTICLES)
+        self._shapes: dict[int, _Shape] = {}
+        self._echoes: dict[int, tuple[float, float, float]] = {}
+        # Cameras take turns, so that no one pass does the work of all.
+        self._phases = {camera.id: n / len(site.cameras) for n, camera in enumerate(site.cameras)}
+        self._last: dict[str, tuple[int, int]] = {}
+        self._outlined: dict[str, list[int]] = {}
+
+    def note_radar(self, plots: Plots, assigned: Integers) -> None:
+        """Keep each outlined track's newest radar plot for its next scan."""
+        if (
+            self._shapes
+            and (echoes := (plots["sensor"] == Sensor.SMR) & (assigned != UNKNOWN)).any()
+        ):
+            rows = plots[["t", "x", "y"]][echoes].tolist()
+            pairs = zip(assigned[echoes].tolist(), rows, strict=True)
+            self._echoes.update(pair for pair in pairs if pair[0] in self._shapes)
+
+    def update(
+        self,
+        fresh: Mapping[str, BoxReport],
+        tracks: Mapping[Seen, int],
+        movers: Mapping[int, Mover],
+        now: float,
+    ) -> None:
+        """Take the reports of new pictures. `tracks` and `movers` are those of the last pass."""
+        for track in sorted(self._shapes.keys() - movers.keys()):
+            self._filter.close(self._shapes.pop(track).slot)
+            self._echoes.pop(track, None)
+        masks: dict[int, tuple[str, Sighting]] = {}
+        due = [camera for camera, report in fresh.items() if self._is_due(camera, report, now)]
+        unseen = []
+        for camera in due:
+            before, outlined = self._outlined.get(camera, ()), []
+            for sighting in fresh[camera].sightings:
+                track = tracks.get(Seen(camera, sighting.track), UNKNOWN)
+                if track in movers and len(sighting.outline) > 2 and not sighting.unseen_for:
+                    outlined.append(track)
+                    masks.setdefault(track, (camera, sighting))
+            self._outlined[camera], self.parts[camera] = outlined, {}
+            unseen += [(camera, track) for track in before if track not in outlined]
+        hidden = {
+            track: camera
+            for camera, track in unseen
+            if track not in masks
+            and track in self._shapes
+            and now - self._shapes[track].t < FRESH_FOR
+        }
+        if masks:
+            self._scan(masks, hidden, movers, now)
+
+    def outline(self, mover: Mover, now: float) -> Outline | None:
+        """Where it is now. Out of the cameras' sight, it has its last shape around its track."""
+        shape = self._shapes.get(mover.id)
+        if shape is None or (last := shape.outline) is None:
+            return None
+        if mover.moved_at < shape.t:
+            return last
+        if (age := now - shape.t) < FRESH_FOR:
+            return Outline(last.x + mover.vx * age, last.y + mover.vy * age, *last[2:])
+        heading = math.degrees(math.atan2(*mover.heading)) % 360 if mover.heading else last.heading
+        # The track may be an antenna anywhere on it.
+        doubt = max(last.length, last.width) / 2 + SURE_SIGMAS * mover.sigma + last.doubt
+        return Outline(mover.x, mover.y, heading, last.length, last.width, last.is_box, doubt)
+
+    def _is_due(self, camera: str, report: BoxReport, now: float) -> bool:
+        """On its turn, and at once when an object goes missing, as it may be in another's mask."""
+        turn = math.floor(now / SCAN_EVERY + self._phases[camera])
+        count = sum([not sighting.unseen_for for sighting in report.sightings])
+        last_turn, last_count = self._last.get(camera, (None, 0))
+        self._last[camera] = turn, count
+        return turn != last_turn or 0 < count < last_count
+
+    def _scan(
+        self,
+        masks: Mapping[int, tuple[str, Sighting]],
+        hidden: Mapping[int, str],
+        movers: Mapping[int, Mover],
+        now: float,
+    ) -> None:
+        sigmas = {track: sigma_of(sighting) for track, (_, sighting) in masks.items()}
+        for track, (camera, sighting) in masks.items():
+            seen = Seen(camera, sighting.track)
+            if (shape := self._shapes.get(track)) is None:
+                shape = self._shapes[track] = _Shape(self._filter.open(track), seen, sighting.kind)
+            shape.seen, shape.kind = seen, sighting.kind
+            if shape.misfits > 1 or now - shape.t > FRESH_FOR:
+                self._filter.targets["scans"][shape.slot], shape.misfits = 0, 0
+        order = [*masks, *hidden]
+        shapes = [self._shapes[track] for track in order]
+        slots = np.array([shape.slot for shape in shapes])
+        self._guide(slots, shapes, [movers[track] for track in order], sigmas, now)
+        points, hosts = self._points(masks, movers, now)
+        self._filter.update(slots, points, now)
+        results = self._filter.targets[["x", "y", "heading", "length", "width"]][slots].tolist()
+        counts = np.bincount(hosts)
+        strays = np.bincount(hosts, points["owner"][: len(hosts)] == NOBODY) / counts
+        for track, shape, result, share in zip(
+            masks, shapes, results, strays.tolist(), strict=False
+        ):
+            shape.misfits = shape.misfits + 1 + (share >= 0.5) if share > 0.2 else 0
+            doubt = SURE_SIGMAS * math.hypot(sigmas[track], CORNER_SIGMA[shape.kind])
+            shape.t, shape.outline = now, _outline(result, shape.kind, doubt)
+        for track, result in zip(hidden, results[len(masks) :], strict=True):
+            taken = hosts[points["owner"][: len(hosts)] == self._shapes[track].slot]
+            if len(taken):
+                host = order[np.bincount(taken).argmax()]
+                if masks[host][0] == hidden[track]:
+                    self._part(track, result, host, *masks[host], now)
+
+    def _guide(
+        self,
+        slots: Integers,
+        shapes: list[_Shape],
+        movers: list[Mover],
+        sigmas: Mapping[int, float],
+        now: float,
+    ) -> None:
+        """A mask's error is common to its corners, so each scan may shift the whole by as much."""
+        rows = []
+        for shape, mover in zip(shapes, movers, strict=True):
+            dt, shape.scanned = min(now - shape.scanned, FRESH_FOR), now
+            is_moving = mover.speed > MOVING_SPEED / 2 and mover.age > SETTLING_TIME / 2
+            vx, vy = (mover.vx, mover.vy) if is_moving else (0.0, 0.0)
+            shift = sigmas.get(mover.id, 1.0) + (0.5 + 0.1 * mover.speed) * dt
+            is_rigid, shape.is_merged = shape.is_merged, False
+            rows.append((True, shape.kind == "vehicle", is_rigid, vx, vy, vx * dt, vy * dt, shift))
+        names = ["is_guided", "is_box", "is_rigid", "vx", "vy", "moved_x", "moved_y", "moved_sigma"]
+        self._filter.targets[names][slots] = rows
+
+    def _points(
+        self, masks: Mapping[int, tuple[str, Sighting]], movers: Mapping[int, Mover], now: float
+    ) -> tuple[Records, Integers]:
+        """The corners and then the radar's plots; and for each corner, the number of its mask."""
+        groups = [(track, s.outline, CORNER_SIGMA[s.kind]) for track, (_, s) in masks.items()]
+        for track in masks if self._echoes else ():
+            t, x, y = self._echoes.pop(track, (-math.inf, 0.0, 0.0))
+            if now - t < FRESH_FOR and self._filter.targets["scans"][self._shapes[track].slot]:
+                place = x + movers[track].vx * (now - t), y + movers[track].vy * (now - t)
+                groups.append((track, (place,), RADAR_SIGMA))
+        tracks, places, sigmas = zip(*groups, strict=True)
+        group = np.repeat(np.arange(len(groups)), list(map(len, places)))
+        flat = itertools.chain.from_iterable(itertools.chain.from_iterable(places))
+        points = ground_points(np.fromiter(flat, float).reshape(-1, 2), np.array(sigmas)[group])
+        points["source"] = np.array([self._shapes[track].slot for track in tracks])[group]
+        points["on_edge"] = is_corner = group < len(masks)
+        return points, group[is_corner]
+
+    def _part(
+        self,
+        track: int,
+        result: tuple[float, ...],
+        host: int,
+        camera: str,
+        mask: Sighting,
+        now: float,
+    ) -> None:
+        """Believe that a track is in its host's mask if it lies in the mask, but not in the host."""
+        shape, around = self._shapes[track], self._shapes[host].outline
+        assert around
+        centre, hull = shapely.Point(result[:2]), shapely.MultiPoint(mask.outline).convex_hull
+        if not (mask.position and hull.contains(centre)):
+            return
+        if shapely.Polygon(around.corners()).contains(centre):
+            return
+        shape.t, shape.outline = now, _outline(result, shape.kind, around.doubt)
+        shape.is_merged = self._shapes[host].is_merged = True
+        self._outlined[camera].append(track)
+        x, y = mask.position
+        own = Part(mask.track, mask.kind, around.x - x, around.y - y)
+        parts = self.parts[camera].setdefault(mask.track, [own])
+        parts.append(Part(shape.seen.track, shape.kind, result[0] - x, result[1] - y))
+
+
+def _outline(result: tuple[float, ...], kind: ObjectClass, doubt: float) -> Outline:
+    x, y, heading, length, width = result
+    return Outline(
+        x, y, (90 - math.degrees(heading)) % 360, length, width, kind == "vehicle", doubt
+    )

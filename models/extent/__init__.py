@@ -1,0 +1,1 @@
+"""The particle filter for several extended targets (Han and Han)."""
