@@ -1,8 +1,11 @@
 """Real TLS sessions, direct and through the router."""
 
 import shutil
+import subprocess
+import sys
 import time
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from cryptography import x509
@@ -177,3 +180,18 @@ def test_a_wrong_folder_is_refused_with_its_cause(tmp_path, copies, cause):
 def test_a_camera_cannot_take_a_services_name(tmp_path):
     with pytest.raises(InputError, match="rename"):
         enroll(small_site(["Central"]), tmp_path)
+
+
+@pytest.mark.parametrize("date", ["1970-01-02", "2150-01-01"])
+def test_a_box_whose_clock_is_wrong_is_heard(program, tmp_path, date):
+    with Enrolled(tmp_path) as system:
+        (tmp_path / "site.yaml").write_text(system.at("A").model_dump_json())
+        (tmp_path / "cue").write_text("clear")
+        central = system.node(CentralReport, "central")
+        box = [sys.executable, "-m", "tests.faults.actors", "box", tmp_path / "site.yaml", "A"]
+        command = [program("faketime"), "-m", "--exclude-monotonic", date, *box]
+        with subprocess.Popen(command, cwd=Path(__file__).parents[3]):
+            try:
+                assert time.gmtime(wait_for(central.receive, 90)[0].time).tm_year == int(date[:4])
+            finally:
+                (tmp_path / "cue").write_text("stop")
