@@ -13,6 +13,7 @@ from airfield.surveillance import Plots
 from central.display.accounts import users_path
 from central.display.attendant import Attendant
 from central.display.errands import Access, Menu, Setting
+from central.display.health import unheard_feeds
 from central.display.screen import Screen
 from central.node import CentralNode
 from central.recording.node import RecordedNode
@@ -110,7 +111,9 @@ class Station(ExitStack):
             faults += self.attendant.faults(utc)
         changes = node.step(plots, feed_faults, now, utc, faults)
         if self.attendant:
-            unseen = {**self._unheard_feeds(plots, now), **feed_faults}
+            self._began, self._has_heard = min(self._began, now), self._has_heard or len(plots) > 0
+            unseen = {} if self._has_heard else unheard_feeds(self._setting.site, now - self._began)
+            unseen.update(feed_faults)
             self.attendant.show(bool(changes), unseen, now, utc, time.perf_counter() - began)
         if node.is_leader:
             self._asterix.send(
@@ -123,15 +126,6 @@ class Station(ExitStack):
                 acknowledged=node.silenced,
             )
         return changes
-
-    def _unheard_feeds(self, plots: Plots, now: float) -> dict[str, str]:
-        """A feed has no fault until it has been silent for a while, but nor has it seen."""
-        self._began, self._has_heard = min(self._began, now), self._has_heard or len(plots) > 0
-        return {
-            feed.name: "not heard yet"
-            for feed in self._setting.site.feeds
-            if not self._has_heard and now - self._began <= feed.silence
-        }
 
     def _record(self, who: str, what: str) -> None:
         log.info("%s: %s", who, what)

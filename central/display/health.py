@@ -24,6 +24,11 @@ def box_states(site: Site, frame: Frame) -> dict[str, Json]:
     return states
 
 
+def unheard_feeds(site: Site, running_for: float) -> dict[str, str]:
+    """For a node that has heard nothing yet. They have no fault so soon, nor have they seen."""
+    return {feed.name: "not heard yet" for feed in site.feeds if running_for <= feed.silence}
+
+
 def _part(group: str, name: str, is_well: bool | None, detail: str) -> Json:
     return {"group": group, "name": name, "is_well": is_well, "detail": detail}
 

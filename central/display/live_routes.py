@@ -14,6 +14,7 @@ from central.display.guard import READS, Throttle, account_of
 from central.display.logins import Logins
 from central.display.metrics import Metrics
 from central.display.relay import STALE_AFTER, Relay
+from central.display.speech import SYNTHESISER
 from firmware_io.tower.orders import Cancel, Clear, Closed, Inhibit, LowVisibility, Silence
 
 MOST_VIEWERS = 100
@@ -40,6 +41,7 @@ def reading_routes(relay: Relay, is_for_guest: bool) -> APIRouter:
             "is_editable": setting.path is not None and bool(setting.site.cameras),
             "is_for_guest": is_for_guest,
             "has_recording": setting.recording is not None,
+            "has_voice": SYNTHESISER is not None,
             "menu": setting.menu,
         }
         return json_response(relay.chart | about)

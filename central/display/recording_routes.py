@@ -9,6 +9,7 @@ from fastapi.responses import FileResponse
 
 from airfield.site import Site
 from central.display.chart import Json, chart_of
+from central.display.health import unheard_feeds
 from central.display.live_routes import json_response
 from central.display.relay import Relay
 from central.display.state import state_of
@@ -29,11 +30,14 @@ def _check_period(start: float, end: float, longest: float) -> None:
 def _states(recording: Recording, start: float, end: float) -> Json:
     sites: list[Site] = []
     states = []
+    starts = [each.began for each in recording.stretches(start, end) if not each.first_pass]
     for frame in recording.frames(start, end):
         site = recording.site_at(frame.time)
+        began = max((each for each in starts if each <= frame.time), default=0)
+        unheard = {} if len(frame.tracks) else unheard_feeds(site, frame.time - began)
         if not sites or site is not sites[-1]:
             sites.append(site)
-        states.append(state_of(site, frame) | {"site": len(sites) - 1})
+        states.append(state_of(site, frame, unheard) | {"site": len(sites) - 1})
     return {"sites": [chart_of(site) for site in sites], "states": states}
 
 

@@ -25,6 +25,7 @@ from central.display.logins import Logins
 from central.display.recording_routes import recording_routes
 from central.display.relay import Relay
 from central.display.setup_routes import setup_routes
+from central.display.speech import speech_route
 from central.display.state import API_VERSION
 
 log = logging.getLogger(__name__)
@@ -58,6 +59,7 @@ def _application(relay: Relay, access: Access) -> Guard:
         stream_route(relay, logins),
         order_routes(relay),
         login_routes(logins, is_for_guest),
+        speech_route(),
         setup_routes(relay),
         recording_routes(relay),
     ):

@@ -10,7 +10,7 @@ from airfield.site import Site
 from airfield.surveillance import Category, Sensor
 from central.display.chart import Json
 from central.display.health import box_states, health_of
-from central.recording.frames import Doing, Frame
+from central.recording.frames import Frame
 from firmware_io.circuit.gates import half_adder_chain
 
 API_VERSION = 1
@@ -23,13 +23,6 @@ SENSORS = [
 COLUMNS = ["id", "callsign", "category", "x", "y", "vx", "vy", "altitude", "seen", "sensors"]
 
 _netlist = lru_cache(64)(half_adder_chain)
-
-
-def _heading(doing: Doing, x: float, y: float) -> int | None:
-    """As it last moved; or else towards its outline's first corner, which is the nose."""
-    nose = doing.outline and (doing.outline[0][0] - x, doing.outline[0][1] - y)
-    way = doing.heading or nose
-    return round(math.degrees(math.atan2(*way))) % 360 if way else None
 
 
 def _targets(frame: Frame) -> list[Json]:
@@ -49,7 +42,7 @@ def _targets(frame: Frame) -> list[Json]:
                 "y": round(y, 1),
                 "vx": round(vx, 1),
                 "vy": round(vy, 1),
-                "heading": _heading(doing, x, y),
+                "heading": doing.heading and round(math.degrees(math.atan2(*doing.heading))) % 360,
                 "altitude": None if math.isnan(altitude) else round(altitude),
                 "activity": doing.activity,
                 "course": doing.course,
@@ -106,7 +99,7 @@ def _gates(lines: RunwayLines) -> Json:
 def state_of(site: Site, frame: Frame, feed_faults: Mapping[str, str] | None = None) -> Json:
     """`feed_faults` may know of more than the alerts do yet."""
     faults = {a.subject: a.detail for a in frame.alerts if a.kind == "feed_fault"}
-    faults.update(feed_faults or {})
+    faults = {**(feed_faults or {}), **faults}
     targets, boxes, circuit = _targets(frame), box_states(site, frame), frame.circuit
     on_ground = [t for t in targets if t["inside"] and t["activity"] not in IN_THE_AIR]
     occupants = {

@@ -12,6 +12,7 @@ export class Band {
   #wordings = new Map();
   #silenced = new Set();
   #sounding = [];
+  #caution = null;
   #noticed = null;
   #picture = new CameraPicture(byId("alarm-camera"));
 
@@ -21,7 +22,7 @@ export class Band {
     button.textContent = mayControl ? "Acknowledge\nspace bar" : "Silence here\nspace bar";
     button.onclick = () => this.#acknowledge();
     addEventListener("keydown", (event) => {
-      if (event.code !== "Space" || !this.#sounding.length) return;
+      if (event.code !== "Space" || button.hidden) return;
       event.preventDefault();
       // Else the key's release would also press whichever button has the focus.
       if (document.activeElement.matches("button")) document.activeElement.blur();
@@ -31,10 +32,11 @@ export class Band {
 
   /** A controller silences every screen. With no data, or no right to, only this one. */
   async #acknowledge() {
-    const alarms = this.#sounding;
-    const isShared = this.mayControl && !alarms.includes("stale") &&
-      (await order("Acknowledged", "/api/alarms/acknowledge", { alarms }));
-    if (!isShared) alarms.forEach((id) => this.#silenced.add(id));
+    const sounding = this.#sounding, alarms = sounding.filter((id) => id !== "stale");
+    const silenceHere = () => sounding.forEach((id) => this.#silenced.add(id));
+    if (!sounding.length) return order("Horn silenced", "/api/silence", { runway: this.#caution.runway });
+    if (!this.mayControl || this.isStale) silenceHere();
+    if (this.mayControl && alarms.length && !(await order("Acknowledged", "/api/alarms/acknowledge", { alarms }))) silenceHere();
   }
 
   show(state, site, isStale) {
@@ -49,7 +51,11 @@ export class Band {
     const top = ranked[0], unheard = ranked.filter(isNew);
     this.#sounding = unheard.map((alarm) => alarm.id);
     if (isStale && !this.#silenced.has("stale")) this.#sounding.push("stale");
-    byId("acknowledge").hidden = !this.#sounding.length;
+    const silenced = state?.circuit?.silenced.map((key) => JSON.stringify(key));
+    this.#caution = this.mayControl && !isStale && silenced &&
+      state.alerts.find((alert) => alert.kind === "caution" && !silenced.includes(alertKey(alert)));
+    this.isStale = isStale;
+    byId("acknowledge").hidden = !this.#sounding.length && !this.#caution;
 
     if (top && !top.ended) this.#showAlarms(ranked, isNew(top) ? "alarm" : "acknowledged", isStale);
     else if (isStale || !state) this.#write("stale", "No data", "This screen cannot warn you");

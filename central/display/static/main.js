@@ -34,7 +34,7 @@ setTheme(localStorage.theme ?? "night");
 let [me, site] = await Promise.all([patiently("/api/me"), patiently("/api/site")]);
 let state = null, isFetchingSite = false;
 const mayControl = me.role !== "viewer", { is_live: isLive } = site;
-const sound = new Sound(() => render()), band = isLive && new Band(sound, mayControl);
+const sound = new Sound(site.has_voice, () => render()), band = isLive && new Band(sound, mayControl);
 const views = Object.fromEntries([
   ["map", "Map", MapView, isLive],
   ["cameras", "Cameras", CamerasView, isLive],
@@ -57,7 +57,7 @@ function showChips() {
     state?.low_visibility && ["map", "LOW VIS"],
     inhibited.length && ["map", `INHIBITED ${inhibited.join(" ")}`],
     faults && ["health", `✕ ${faults} FAULT${faults > 1 ? "S" : ""}`],
-    isLive && !sound.voice && ["health", "NO VOICE", "plain"],
+    isLive && !sound.voice.name && ["health", "NO VOICE"],
   ].filter(Boolean), (chips) => chips.map(([view, text, kind]) => el("a", { href: `#${view}`, class: kind }, text)));
 }
 

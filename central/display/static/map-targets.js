@@ -33,7 +33,7 @@ const overlaps = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[
 
 /** Arrivals beyond the edge are held on it, since they matter most. */
 function placed(map, target, stage) {
-  const pixel = map.at(place(target)), margin = 1.4 * map.rem, centre = [map.width / 2, map.height / 2];
+  const pixel = map.at(place(target)), margin = 2.1 * map.rem, centre = [map.width / 2, map.height / 2];
   const share = Math.min(...centre.map((half, axis) => (half - margin) / Math.abs(pixel[axis] - half)));
   if (share >= 1) return { target, stage, pixel };
   if (!stage && target.activity !== "approaching") return null;
@@ -147,5 +147,5 @@ export function drawTargets(map, taken) {
   drawTracks(map, shown);
   for (const entry of shown.toReversed()) drawSymbol(map, entry);
   for (const { pixel: [u, v], isBrief } of shown) if (!isBrief) taken.push([u - map.rem, v - map.rem, 2 * map.rem, 2 * map.rem]);
-  return shown.map((entry) => ({ id: entry.target.id, pixel: entry.pixel, box: drawLabel(map, entry, taken) }));
+  return shown.map((entry) => ({ id: entry.target.id, stage: entry.stage, pixel: entry.pixel, box: drawLabel(map, entry, taken) }));
 }

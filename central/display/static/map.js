@@ -12,12 +12,13 @@ const DRAG = 6;
 export class AirportMap {
   trails = new Trails();
   selected = null;
+  /** Where each target was last drawn. */
+  hits = [];
   /** Called with the place in metres, and the id of any target there. */
   onClick = () => {};
   /** Called last, to draw more. */
   decorate = () => {};
   #canvas = el("canvas", { role: "img", "aria-label": "Airport map" });
-  #hits = [];
   #isFitted = true;
   #isDue = false;
 
@@ -102,7 +103,7 @@ export class AirportMap {
     const corners = this.site.runways.flatMap((runway) => runway.area).map((point) => this.#turned(point, 1));
     const [least, most] = [Math.min, Math.max].map((pick) => [0, 1].map((axis) => pick(...corners.map((c) => c[axis]))));
     this.centre = this.#turned(between(least, most), -1);
-    this.scale = Math.min(0.86 * this.width / (most[0] - least[0]), 0.8 * this.height / (most[1] - least[1]));
+    this.scale = Math.min(0.8 * this.width / (most[0] - least[0]), 0.8 * this.height / (most[1] - least[1]));
   }
 
   #draw() {
@@ -117,7 +118,7 @@ export class AirportMap {
     Object.assign(this.pen, { textBaseline: "middle", lineJoin: "round", fillStyle: this.colours.ground });
     this.pen.fillRect(0, 0, this.width + 1, this.height + 1);
     const taken = drawGround(this);
-    this.#hits = this.state ? drawTargets(this, taken) : [];
+    this.hits = this.state ? drawTargets(this, taken) : [];
     drawLegend(this);
     this.decorate(this);
   }
@@ -146,8 +147,8 @@ export class AirportMap {
       if (!this.centre || event.button) return;
       canvas.setPointerCapture(event.pointerId);
       const [u, v] = pixelOf(event);
-      const hit = nearest(this.#hits, ({ pixel }) => distance(pixel, [u, v]), this.rem) ??
-        this.#hits.find(({ box }) => box && u > box[0] && u < box[0] + box[2] && v > box[1] && v < box[1] + box[3]);
+      const hit = nearest(this.hits, ({ pixel }) => distance(pixel, [u, v]), this.rem) ??
+        this.hits.find(({ box }) => box && u > box[0] && u < box[0] + box[2] && v > box[1] && v < box[1] + box[3]);
       press = { pixel: [u, v], point: this.placeOf([u, v]), target: hit?.id };
     };
     canvas.onpointermove = (event) => {

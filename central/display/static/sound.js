@@ -1,8 +1,10 @@
 // Tones and speech. A tone loops inside the audio system, so a hidden tab sounds as well.
 
+import { Voice } from "./voice.js";
+
 // Seconds in one round, loudness, and the notes as [start, length, hertz].
 const TONES = {
-  alarm: [3, 0.7, [[0, 0.16, 988], [0.18, 0.16, 740], [0.36, 0.16, 988], [0.54, 0.16, 740]]],
+  alarm: [3, 0.55, [[0, 0.16, 988], [0.18, 0.16, 740], [0.36, 0.16, 988], [0.54, 0.16, 740]]],
   ended: [6, 0.35, [[0, 0.2, 740], [0.25, 0.3, 587]]],
   stale: [10, 0.35, [[0, 0.5, 392], [0.6, 0.5, 392]]],
   notice: [0.4, 0.25, [[0, 0.35, 660]]],
@@ -15,19 +17,14 @@ export class Sound {
   #words = "";
   #spokeAt = 0;
 
-  constructor(onChange) {
+  constructor(nodeHasVoice, onChange) {
+    this.voice = new Voice(this.#audio, nodeHasVoice);
     this.#audio.onstatechange = onChange;
     for (const event of ["pointerup", "keydown"]) addEventListener(event, () => this.#audio.resume(), true);
   }
 
   get isBlocked() {
     return this.#audio.state !== "running";
-  }
-
-  /** Only a voice on this computer will do: the others need the internet. */
-  get voice() {
-    const own = (window.speechSynthesis?.getVoices() ?? []).filter((voice) => voice.localService);
-    return own.find((voice) => voice.lang.startsWith("en")) ?? own[0];
   }
 
   chime() {
@@ -39,15 +36,13 @@ export class Sound {
     if (tone !== this.#tone) {
       this.#loop?.stop();
       this.#loop = tone ? this.#play(tone, true) : null;
-      window.speechSynthesis?.cancel();
+      this.voice.hush();
       this.#spokeAt = -Infinity;
     }
     const isDue = tone && performance.now() - this.#spokeAt > TONES[tone][0] * 1000;
     this.#tone = tone;
-    if (words && (isDue || words !== this.#words) && this.voice && !speechSynthesis.speaking) {
-      const utterance = new SpeechSynthesisUtterance(words);
-      utterance.voice = this.voice;
-      speechSynthesis.speak(utterance);
+    if (words && (isDue || words !== this.#words) && !this.voice.isBusy && !this.isBlocked) {
+      this.voice.say(words);
       [this.#words, this.#spokeAt] = [words, performance.now()];
     }
   }

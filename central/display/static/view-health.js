@@ -13,7 +13,7 @@ export class HealthView {
     parts.push(
       own("This screen's data", !isStale, isStale ? "over 2 s old" : "live"),
       own("This screen's sound", !this.sound.isBlocked, this.sound.isBlocked ? "blocked by the browser" : "on"),
-      own("This screen's voice", Boolean(this.sound.voice), this.sound.voice?.name ?? "the browser has no offline voice; alarms sound as tones only"),
+      own("This screen's voice", Boolean(this.sound.voice.name), this.sound.voice.name ?? "none, so alarms are tones only; install espeak-ng on the central node"),
     );
     rebuild(byId("health"), parts, () => Object.entries(GROUPS).map(([group, heading]) => {
       const rows = parts.filter((part) => part.group === group).map(({ name, is_well, detail }) =>

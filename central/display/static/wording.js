@@ -64,7 +64,7 @@ export function describe(alert, state, site) {
   const said = [title(alert), runway && `Runway ${spokenRunway(runway)}`, at && `at ${spelled(at)}`];
   return {
     what: [title(alert), runway && `RWY ${runway}${at && ` at ${at}`}`].filter(Boolean).join(" · "),
-    who: parties.join("  and  ") || alert.detail,
+    who: parties.join("  and  ") || [isFault(alert) && alert.subject, alert.detail].filter(Boolean).join(": "),
     speech: [...said, parties.map(spelled).join(", and ")].filter(Boolean).join(". ").replace(/ +/g, " ").replace(/ ([.,])/g, "$1"),
   };
 }

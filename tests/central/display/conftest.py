@@ -1,0 +1,50 @@
+import pytest
+
+from tests.central.display.tower import Tower
+
+CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-gpu", "--no-proxy-server"]
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="session")
+def running_tower(tmp_path_factory):
+    with Tower(tmp_path_factory.mktemp("tower")) as tower:
+        yield tower
+
+
+@pytest.fixture
+def tower(running_tower):
+    """With nothing on the airfield, and no orders standing."""
+    running_tower.reset()
+    running_tower.state(
+        lambda state: not state["alarms"] and state["runways"][0]["state"] == "clear"
+    )
+    yield running_tower
+    running_tower.is_paused = True
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=program("chromium"), args=CHROMIUM_FLAGS
+        )
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a script throws, or if anything is fetched from beyond loopback."""
+    context = browser.new_context(viewport={"width": 1280, "height": 720}, reduced_motion="reduce")
+    context.set_default_timeout(PATIENCE_MS)
+    page, errors, addresses = context.new_page(), [], []
+    page.on("pageerror", errors.append)
+    page.on("request", lambda request: addresses.append(request.url))
+    yield page
+    context.close()
+    assert not errors
+    assert all(address.startswith(("http://127.0.0.1:", "data:")) for address in addresses)

@@ -1,0 +1,219 @@
+import json
+import socket
+import time
+from urllib.parse import urlsplit
+
+import cv2
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from central.display.accounts import editing_accounts, with_token
+from central.display.guard import LARGEST_BODY, OPEN_PATHS
+from central.display.roles import Role
+from central.recording.reader import Recording
+from firmware_io.tower.orders import Cancel, Clear
+from tests.central.display.tower import PASSWORD
+from tests.support import wait_for
+
+LAND = {"kind": "land", "runway": "9", "mover": "baw12"}
+
+
+def stream(tower, token=None, query="", **options):
+    headers = {"authorization": f"Bearer {token}"} if token else {}
+    address = f"{tower.url.replace('http', 'ws')}/api/stream{query}"
+    return connect(address, additional_headers=headers, open_timeout=60, **options)
+
+
+def first_line_after(tower, head):
+    """The answer to a request whose promised body is never sent."""
+    with socket.create_connection(("127.0.0.1", urlsplit(tower.url).port), 60) as connection:
+        connection.sendall(
+            f"POST /api/clearances HTTP/1.1\r\nhost: localhost\r\n{head}\r\n".encode()
+        )
+        return connection.makefile().readline()
+
+
+def test_every_route_needs_a_login(tower):
+    with tower.client("viewer") as viewer, tower.client() as stranger:
+        paths = viewer.get("/api/openapi.json").json()["paths"]
+        routes = [(method, path) for path in paths.keys() - OPEN_PATHS for method in paths[path]]
+        assert len(routes) > 20
+        for method, path in [*routes, ("get", "/static/main.js"), ("get", "/"), ("get", "/docs")]:
+            assert stranger.request(method, path).status_code == 401, path
+        assert stranger.get("/api/state", headers={"authorization": "Bearer"}).status_code == 401
+        assert "set-cookie" not in stranger.get("/enter?code=").headers
+    with pytest.raises(InvalidStatus):
+        stream(tower)
+
+
+def test_refusals_do_not_wait_for_the_body(tower):
+    assert " 401 " in first_line_after(tower, "content-length: 50\r\n")
+    token = f"authorization: Bearer {tower.tokens['controller']}\r\n"
+    assert " 413 " in first_line_after(tower, f"{token}content-length: {LARGEST_BODY + 1}\r\n")
+    with tower.client("controller") as client:
+        chunks = (b" " * 1024 for _ in range(LARGEST_BODY // 1024 + 1))
+        assert client.post("/api/clearances", content=chunks).status_code == 413
+
+
+def test_each_role_is_held_to_its_own(tower):
+    zone = "/api/setup/cameras/A/zone"
+    with tower.client("viewer") as viewer, tower.client("controller") as controller:
+        assert viewer.post("/api/clearances", json=LAND).status_code == 403
+        assert viewer.post("/api/alarms/acknowledge", json={"alarms": []}).status_code == 403
+        assert viewer.get("/api/recording").status_code == 403
+        assert controller.post(zone, json={}).json() == {"detail": "this needs the maintainer role"}
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"origin": "http://127.0.0.1:1"},
+        {"origin": "null"},
+        {"sec-fetch-site": "same-site"},
+        {"host": "rebound.example"},
+    ],
+)
+def test_another_origin_is_refused_even_with_a_login(tower, headers):
+    with tower.client("controller") as client:
+        assert client.post("/api/clearances", json=LAND, headers=headers).status_code == 403
+        assert client.get("/api/state", headers=headers).status_code == 403
+    if "origin" in headers:
+        with pytest.raises(InvalidStatus):
+            stream(tower, tower.tokens["viewer"], origin=headers["origin"])
+
+
+def test_a_session_begins_with_the_password_and_ends_with_a_logout(tower):
+    tower.add_person("bea", "viewer")
+    with tower.client() as client, tower.client() as thief:
+        assert client.post("/api/login", auth=("bea", "a wrong guess")).status_code == 401
+        answer = client.post("/api/login", auth=("Bea", PASSWORD))
+        assert {"HttpOnly", "SameSite=strict"} <= set(answer.headers["set-cookie"].split("; "))
+        assert client.get("/api/me").json() == {"name": "bea", "role": "viewer"}
+        [(name, session)] = client.cookies.items()
+        forged = f"{name}={session.replace('bea', 'maintainer')}"
+        assert thief.get("/api/me", headers={"cookie": forged}).status_code == 401
+        assert client.post("/api/logout").status_code == 204
+        assert thief.get("/api/me", headers={"cookie": f"{name}={session}"}).status_code == 401
+
+
+def test_too_many_guesses_or_orders_are_refused(tower):
+    with editing_accounts(tower.users, tower.path) as accounts:
+        accounts["eager"], tower.tokens["eager"] = with_token("eager", Role.CONTROLLER)
+    with tower.client() as stranger, tower.client("eager") as eager:
+        guesses = (stranger.post("/api/login", auth=("nobody", "guess")) for _ in range(30))
+        assert int(next(a for a in guesses if a.status_code == 429).headers["retry-after"]) > 0
+        assert any(eager.post("/api/clearances").status_code == 429 for _ in range(2000))
+        assert eager.get("/api/site").is_success
+
+
+def test_orders_reach_the_circuit_and_are_recorded_with_who_gave_them(tower):
+    with tower.client("controller") as client:
+        assert client.post("/api/clearances", json=LAND).status_code == 204
+        state = tower.state(lambda state: state["clearances"])
+        assert (state["clearances"][0]["mover"], state["runways"][0]["state"]) == (
+            "BAW12",
+            "cleared",
+        )
+        assert state["circuit"]["runways"][0]["nets"]["I0"]
+        assert client.delete("/api/clearances?runway=09&mover=BAW12").status_code == 204
+        refused = client.delete("/api/clearances?runway=09&mover=BAW12")
+        assert (refused.status_code, refused.json()["detail"]) == (
+            409,
+            "BAW12 has no clearance on 09",
+        )
+        bad = client.post("/api/clearances", json=LAND | {"mover": "<img src=x>"})
+        assert bad.status_code == 422 and bad.json()["detail"].startswith("mover: use up to 32")
+        assert client.post("/api/closures", json={"runway": "27", "on": True}).is_success
+        assert client.post("/api/low-visibility", json={"on": True}).is_success
+        assert client.post("/api/inhibits", json={"runway": "27", "seconds": 60}).is_success
+    state = tower.state(lambda state: state["runways"][0]["inhibited"])
+    assert state["low_visibility"] and state["runways"][0]["state"] == "closed"
+
+    def actions():
+        with Recording(tower.recorder.folder) as recording:
+            return [event.data for event in recording.events(types=["action"])]
+
+    wait_for(lambda: {"who": "controller", "what": "CLEAR land 09 BAW12"} in actions())
+
+
+def test_acknowledging_stops_the_horn_and_a_later_alarm_sounds_afresh(tower):
+    tower.occupied = {"B"}
+    with tower.client("controller") as client:
+        client.post("/api/clearances", json=LAND)
+        state = tower.state(lambda s: "circuit" in [a["alert"]["kind"] for a in s["alarms"]])
+        assert state["runways"][0]["state"] == "alarm"
+        seen = [alarm["id"] for alarm in state["alarms"]]
+        assert client.post("/api/alarms/acknowledge", json={"alarms": seen}).status_code == 204
+        wait_for(lambda: ("horn", "09/27") not in tower.system.hub.active)
+    tower.state(lambda state: all(alarm["acknowledged"] for alarm in state["alarms"]))
+    tower.occupied = {"A", "B"}
+    state = tower.state(lambda state: any(not alarm["acknowledged"] for alarm in state["alarms"]))
+    assert any(alarm["id"] not in seen for alarm in state["alarms"])
+
+
+def metrics(client):
+    families = text_string_to_metric_families(client.get("/metrics").text)
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def test_not_seeing_is_never_clear_or_healthy(tower):
+    with tower.client("viewer") as client:
+        wait_for(lambda: client.get("/api/health").status_code == 200)
+        picture = np.frombuffer(client.get("/api/cameras/A/picture.jpg").content, np.uint8)
+        assert cv2.imdecode(picture, cv2.IMREAD_COLOR).shape == (360, 640, 3)
+        tower.dead = {"A"}
+        state = tower.state(lambda state: state["runways"][0]["state"] == "unknown")
+        assert state["runways"][0]["unseen"] == ["camera A: the box is silent"]
+        health = client.get("/api/health")
+        assert (health.status_code, health.json()["status"]) == (503, "degraded")
+        assert metrics(client)["holdshort_part_well", "box", "A"] == 0
+        tower.is_paused = True
+        wait_for(lambda: time.sleep(0.1) or client.get("/api/state").status_code == 503)
+        assert client.get("/api/health").json() == {"status": "stale", "parts": []}
+        assert {key[0] for key in metrics(client)} == {
+            "holdshort_data_age_seconds",
+            "holdshort_viewers",
+        }
+
+
+def test_a_stalled_viewer_skips_to_the_newest_and_a_removed_one_is_cut_off(tower):
+    with editing_accounts(tower.users, tower.path) as accounts:
+        accounts["leaver"], token = with_token("leaver", Role.VIEWER)
+    with stream(tower, token) as keen, stream(tower, tower.tokens["viewer"], "?paced=true") as slow:
+        slow.recv(60)
+        tower.aircraft = {"EZY1": (500, 200)}
+        wait_for(lambda: json.loads(keen.recv(60))["targets"])
+        slow.send("next")
+        assert [target["name"] for target in json.loads(slow.recv(60))["targets"]] == ["EZY1"]
+        with editing_accounts(tower.users, tower.path) as accounts:
+            del accounts["leaver"]
+        with pytest.raises(ConnectionClosed, match="the login has ended"):
+            wait_for(lambda: not keen.recv(60))
+
+
+def test_a_crashed_server_is_a_fault_and_comes_back_with_the_alarm_that_it_missed(tower):
+    tower.station.screen._process.kill()
+    tower.system.central.submit(Clear(**LAND))
+    tower.occupied = {"B"}
+    wait_for(lambda: ("display_fault", None, "display") in tower.system.hub.board.standing)
+    wait_for(lambda: ("horn", "09/27") in tower.system.hub.active)
+    tower.system.central.submit(Cancel(**LAND))
+    state = tower.state(lambda state: not state["alerts"])
+    assert {(a["alert"]["targets"][0], a["ended"]) for a in state["alarms"]} == {("BAW12", True)}
+
+
+def test_a_zone_that_crosses_itself_or_too_few_marks_change_nothing(tower):
+    before = tower.path.read_bytes()
+    with tower.client("maintainer") as client:
+        bow_tie = {"size": [640, 360], "zone": [[0, 0], [9, 9], [9, 0], [0, 9]]}
+        answer = client.post("/api/setup/cameras/A/zone", json=bow_tie)
+        assert "crosses itself" in answer.json()["detail"]
+        for count in (0, 1):
+            marks = [{"pixel": [1, 1], "ground": [0, 0]}] * count
+            given = {"size": [640, 360], "marks": marks, "save": True}
+            answer = client.post("/api/setup/cameras/A/pose", json=given)
+            assert answer.json()["detail"].startswith("too few marks")
+    assert tower.path.read_bytes() == before

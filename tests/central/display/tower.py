@@ -1,0 +1,113 @@
+"""A whole system in a thread, whose traffic a test moves by hand, with its page being served."""
+
+import threading
+import time
+from contextlib import ExitStack
+
+import httpx
+import numpy as np
+import yaml
+
+from airfield.messages import Sighting
+from airfield.site import load_site
+from airfield.surveillance import Category, blank_plots
+from central.display.accounts import editing_accounts, users_path, with_password, with_token
+from central.display.roles import Role
+from central.recording.recorder import Recorder
+from central.station import Station
+from edge.ground import zone_corners
+from edge.lines import Occupant, Outlook
+from edge.previews import encode_preview
+from sandbox.rig import System
+from tests.support import free_port, lens_on, rendered_world, wait_for
+
+PASSWORD = "three gréen lamps"
+STEP = 0.1
+VAN = Sighting(track=1, kind="vehicle", in_zone=True, motion="stopped", position=(1100, 5))
+MASK = np.array([[300.0, 200], [340, 200], [340, 220], [300, 220]])
+
+
+class Tower(ExitStack):
+    """`aircraft` maps callsigns to places, `occupied` names zones, and `dead` silent boxes."""
+
+    def __init__(self, folder, **display):
+        super().__init__()
+        world = rendered_world([{"id": "X", "type": "van", "start": [0, 900]}])
+        fields = world.site.model_dump(mode="json", exclude_defaults=True) | {
+            "name": "<b>Little</b> Snoring",
+            "require_clearances": "never",
+            "display": {"address": f"127.0.0.1:{free_port()}"} | display,
+        }
+        self.path = folder / "site.yaml"
+        self.path.write_text("# Surveyed in May.\n" + yaml.safe_dump(fields))
+        self.site = load_site(self.path)
+        self.users, self.tokens = users_path(self.site, self.path), {}
+        with editing_accounts(self.users, self.path) as accounts:
+            for role in Role:
+                accounts[role.value], self.tokens[role.value] = with_token(role.value, role)
+        self.recorder = self.enter_context(Recorder(folder / "recording", patience=30))
+        self.station = self.enter_context(Station(self.site, self.path, self.recorder))
+        self.url = self.station.screen.url.rstrip("/")
+        self._picture = lens_on(world, 1).picture(0)
+        self._lock, stopped = threading.Lock(), threading.Event()
+        self.reset()
+        thread = threading.Thread(target=self._run, args=[stopped], daemon=True)
+        thread.start()
+        self.callback(thread.join)
+        self.callback(stopped.set)
+
+    def reset(self):
+        with self._lock:
+            self.aircraft, self.occupied, self.dead, self.is_paused = {}, set(), set(), False
+            self.system = System(self.site, station=self.station)
+
+    def add_person(self, name, role):
+        with editing_accounts(self.users, self.path) as accounts:
+            accounts[name] = with_password(name, Role(role), PASSWORD)
+
+    def client(self, role=None, **options):
+        headers = {"authorization": f"Bearer {self.tokens[role]}"} if role else {}
+        return httpx.Client(
+            base_url=self.url, headers=headers, timeout=60, trust_env=False, **options
+        )
+
+    def state(self, condition=bool):
+        """The first state of which `condition` is true."""
+        with self.client("viewer") as client:
+
+            def fetch():
+                time.sleep(0.05)
+                answer = client.get("/api/state")
+                return answer.is_success and condition(answer.json()) and answer.json()
+
+            return wait_for(fetch, 60)
+
+    def _run(self, stopped):
+        while not stopped.wait(STEP):
+            with self._lock:
+                if not self.is_paused:
+                    self._step(time.monotonic(), time.time())
+
+    def _step(self, now, utc):
+        looks = {}
+        for camera in self.site.cameras:
+            if camera.id in self.dead:
+                continue
+            seen = (VAN,) * (camera.id in self.occupied)
+            looks[camera.id] = Outlook((Occupant(1, "vehicle", "stopped"),) * len(seen)), seen
+            if int(now / STEP) % 4 == 0 or camera.id not in self.system.central.previews:
+                figures, zone = (
+                    [(1, "vehicle", True, MASK)] * len(seen),
+                    zone_corners(camera, 640, 360),
+                )
+                stamp = self.system.stamp(now, utc)
+                self.system.send_preview(
+                    encode_preview(camera.id, self._picture, zone, figures, stamp)
+                )
+        aircraft = dict(self.aircraft)
+        plots = blank_plots(len(aircraft))
+        for number, (plot, (name, (x, y))) in enumerate(zip(plots, aircraft.items(), strict=True)):
+            plot["t"], plot["x"], plot["y"], plot["vx"], plot["vy"] = utc, x, y, 0, 0
+            plot["address"], plot["callsign"], plot["on_ground"] = number + 1, name, 1
+            plot["category"] = Category.AIRCRAFT
+        self.system.take(looks, now, utc, plots)
