@@ -33,4 +33,4 @@ def public_name(source: str) -> str:
         # After an @ in a path or query comes the rest of a password, not a host.
         is_doubtful = "@" in rest and re.search(r"[/?#]", rest.rpartition("@")[0])
         return f"{scheme}://{'...' if is_doubtful else host}"
-    return source.split()[0] if kind is SourceKind.GSTREAMER else source
+    return re.split(r"\s|://", source)[0] if kind is SourceKind.GSTREAMER else source

@@ -1,7 +1,7 @@
 """Evidence about an object that the detector no longer finds: is it there, or has it gone?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import cv2
@@ -12,7 +12,7 @@ from edge.thumbnail import SATURATED, Grey, Thumbnail, Window, correlation
 
 ALIKE = 0.75
 SURROUND = 6
-BACKGROUND_MEMORY = 20.0
+BACKGROUND_MEMORY, FINER_EVERY = 20.0, 0.5
 SAME_PICTURE, NOISE, KNOWN_ENOUGH = 0.93, 3.0, 0.8
 
 
@@ -31,12 +31,24 @@ class Look:
 
     window: Window
     grey: Grey
+    scale: float
 
     @classmethod
     def of(cls, thumbnail: Thumbnail, box: NDArray[np.floating]) -> "Look":
         """Cut it from a thumbnail, with a rim of ground to give it an edge."""
-        window = thumbnail.window(box, margin=2)
-        return cls(window, thumbnail.grey[window].copy())
+        copy = thumbnail.suited_to(box)
+        window = copy.window(box, margin=2)
+        return cls(window, copy.grey[window].copy(), copy.scale)
+
+    def place_in(self, thumbnail: Thumbnail) -> Grey:
+        """The same pixels of another picture."""
+        return thumbnail.at(self.scale).grey[self.window]
+
+
+def is_glared(look: Look, thumbnail: Thumbnail) -> bool:
+    """Whether glare has come over an object's place."""
+    patch = look.place_in(thumbnail)
+    return bool((patch > SATURATED).mean() > (look.grey > SATURATED).mean() + 0.15)
 
 
 def _mismatch(patch: Grey, other: Grey) -> float:
@@ -45,27 +57,38 @@ def _mismatch(patch: Grey, other: Grey) -> float:
     return float(np.sqrt(np.mean((patch - gain * other) ** 2)))
 
 
+def _learn(
+    ground: Thumbnail, now: Thumbnail, objects: Sequence[NDArray[np.floating]], elapsed: float
+) -> None:
+    bare = np.ones(ground.grey.shape, np.uint8)
+    for box in objects:
+        bare[now.window(box, SURROUND)] = 0
+    np.copyto(ground.grey, now.grey, where=np.isnan(ground.grey) & bare.view(np.bool_))
+    cv2.accumulateWeighted(now.grey, ground.grey, min(elapsed / BACKGROUND_MEMORY, 1), bare)
+
+
 class Background:
     """The scene where no object is. Ground that has never been seen bare is NaN."""
 
     def __init__(self, first: Thumbnail) -> None:
-        self._grey = np.full_like(first.grey, np.nan)
+        finer = first.finer and replace(first.finer, grey=np.full_like(first.finer.grey, np.nan))
+        self._ground = Thumbnail(np.full_like(first.grey, np.nan), first.scale, finer)
+        self._unlearned = 0.0
 
     def learn(
         self, thumbnail: Thumbnail, objects: Sequence[NDArray[np.floating]], elapsed: float
     ) -> None:
         """Take in the picture, except around the boxes `objects`."""
-        bare = np.ones(self._grey.shape, np.uint8)
-        for box in objects:
-            bare[thumbnail.window(box, SURROUND)] = 0
-        np.copyto(self._grey, thumbnail.grey, where=np.isnan(self._grey) & bare.view(np.bool_))
-        cv2.accumulateWeighted(
-            thumbnail.grey, self._grey, min(elapsed / BACKGROUND_MEMORY, 1), bare
-        )
+        _learn(self._ground, thumbnail, objects, elapsed)
+        # The finer copy costs six times as much.
+        self._unlearned += elapsed
+        if self._ground.finer and thumbnail.finer and not 0 < self._unlearned < FINER_EVERY:
+            _learn(self._ground.finer, thumbnail.finer, objects, self._unlearned)
+            self._unlearned = 0.0
 
     def stands_out(self, look: Look, alike: float = SAME_PICTURE) -> bool | None:
         """Whether it differs from the ground that was there before it. None if none was seen."""
-        ground = self._grey[look.window]
+        ground = look.place_in(self._ground)
         known = ~np.isnan(ground)
         if known.mean() < KNOWN_ENOUGH:
             return None
@@ -78,7 +101,7 @@ class Background:
         Something that has always looked like the ground was a false detection, unless it
         `is_proven`: an object that stood unrecognised for long becomes part of the ground.
         """
-        patch, ground = thumbnail.grey[look.window], self._grey[look.window]
+        patch, ground = look.place_in(thumbnail), look.place_in(self._ground)
         stood_out, known = self.stands_out(look), ~np.isnan(ground)
         if stood_out and _mismatch(patch[known], ground[known]) < 0.5 * _mismatch(patch, look.grey):
             return Evidence.EMPTY
@@ -87,6 +110,4 @@ class Background:
         is_alike = correlation(patch, look.grey) > ALIKE
         if is_alike:
             return Evidence.STILL_THERE
-        if (patch > SATURATED).mean() > (look.grey > SATURATED).mean() + 0.15:
-            return Evidence.HIDDEN
-        return Evidence.CHANGED
+        return Evidence.HIDDEN if is_glared(look, thumbnail) else Evidence.CHANGED

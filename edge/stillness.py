@@ -29,8 +29,10 @@ class Stillness:
         """Whether the edges within an outline lie where they did LOOK_BACK seconds ago."""
         if not self._past:
             return False
-        rows, columns = window = thumbnail.window(np.append(outline.min(0), outline.max(0)), 2)
-        now, then = (fine_detail(each.grey[window]) for each in (thumbnail, self._past[0][1]))
+        box = np.append(outline.min(0), outline.max(0))
+        thumbnail, earlier = thumbnail.suited_to(box), self._past[0][1].suited_to(box)
+        rows, columns = window = thumbnail.window(box, 2)
+        now, then = (fine_detail(each.grey[window]) for each in (thumbnail, earlier))
         inside = np.zeros(now.shape, np.uint8)
         corners = outline * thumbnail.scale - (columns.start, rows.start)
         cv2.fillPoly(inside, [corners.round().astype(np.int32)], 1)

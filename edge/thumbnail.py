@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from models.detector.fitting import shrunk
 
 THUMBNAIL_WIDTH = 384
+# A large picture gets a finer copy too, for objects under this many pixels long in the first.
+FINER_WIDTH, FEW_PIXELS = 960, 14
 SATURATED = 248
 
 Grey = NDArray[np.float32]
@@ -21,22 +23,36 @@ class Thumbnail:
 
     grey: Grey
     scale: float
+    finer: "Thumbnail | None" = None
 
     @classmethod
     def of(cls, picture: NDArray[np.uint8]) -> "Thumbnail":
         """Shrink a BGR picture."""
-        scale = THUMBNAIL_WIDTH / max(picture.shape[:2])
-        grey = cv2.cvtColor(shrunk(picture, scale), cv2.COLOR_BGR2GRAY)
-        return cls(np.asarray(cv2.GaussianBlur(grey, (3, 3), 0), np.float32), scale)
+        side = max(picture.shape[:2])
+        colour = shrunk(picture, FINER_WIDTH / side) if side >= FINER_WIDTH else picture
+        grey = np.asarray(cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY))
+        finer = cls(grey.astype(np.float32), FINER_WIDTH / side) if side >= FINER_WIDTH else None
+        small = cv2.GaussianBlur(shrunk(grey, THUMBNAIL_WIDTH / max(grey.shape)), (3, 3), 0)
+        return cls(np.asarray(small, np.float32), THUMBNAIL_WIDTH / side, finer)
+
+    def suited_to(self, box: NDArray[np.floating]) -> "Thumbnail":
+        """The copy on which a picture box has enough pixels."""
+        is_small = (box[2:] - box[:2]).max() * self.scale < FEW_PIXELS
+        return self.finer if self.finer and is_small else self
+
+    def at(self, scale: float) -> "Thumbnail":
+        """The copy of this scale."""
+        return self.finer if self.finer and scale != self.scale else self
 
     def shifted(self, shift: NDArray[np.float64]) -> "Thumbnail":
         """Move it by `shift` picture pixels."""
+        finer = self.finer and self.finer.shifted(shift)
         if np.abs(shift).max() * self.scale < 0.25:
-            return self
+            return Thumbnail(self.grey, self.scale, finer)
         move = np.column_stack([np.eye(2), shift * self.scale])
         size = self.grey.shape[1], self.grey.shape[0]
         moved = cv2.warpAffine(self.grey, move, size, borderMode=cv2.BORDER_REPLICATE)
-        return Thumbnail(np.asarray(moved), self.scale)
+        return Thumbnail(np.asarray(moved), self.scale, finer)
 
     def window(self, box: NDArray[np.floating], margin: int = 0) -> Window:
         """The rows and columns under a picture box, never empty."""

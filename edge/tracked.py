@@ -18,6 +18,7 @@ LOOK_AHEAD = 0.1
 # Of the object's size: a mask's edge wobbles by less than this.
 LEAVE_MARGIN = 0.02
 PROOF_TIME = 2.0
+IMMINENT = 0.5
 
 # Whether an object, moved by some pixels, is over the zone on the ground. None if it cannot say.
 GroundTest = Callable[["TrackedObject", NDArray[np.floating]], bool | None]
@@ -38,6 +39,7 @@ class TrackedObject:
     confirmed: bool = False
     motion: Motion = "stopped"
     direction: Direction | None = None
+    is_about_to_enter: bool = False
     sure_for: float = 0.0
     resting_outline: NDArray[np.float64] | None = None
     stirred: float = -math.inf  # when its box and its pixels last moved together
@@ -66,17 +68,23 @@ class TrackedObject:
         self,
         zone: shapely.Geometry,
         ground: GroundTest | None,
-        step: NDArray[np.float32],
-        velocity: NDArray[np.float32],
+        track: np.void,
         t: float,
     ) -> None:
         """Decide from its outline and its last step whether it is in the zone, and its way."""
+        step, velocity = track["step"], (track["velocity"][:2] + track["velocity"][2:]) / 2
         lead = velocity * LOOK_AHEAD * (self.motion == "moving" and not self.in_zone)
         is_over = ground(self, lead) if ground else None
         if is_over is None:
             gap = float(shapely.distance(zone, shapely.Polygon(self.outline + lead)))
             is_over = gap <= (LEAVE_MARGIN * self.area**0.5 if self.in_zone else 0)
         self._in_zone.update(is_over, t)
+        reach = float(np.hypot(*velocity)) * IMMINENT + 0.2 * self.area**0.5
+        self.is_about_to_enter = (
+            self.motion == "moving"
+            and not self.in_zone
+            and bool(shapely.dwithin(zone, shapely.box(*self.box), reach))
+        )
         towards = (
             shapely.get_coordinates(shapely.centroid(zone))[0] - (self.box[:2] + self.box[2:]) / 2
         )
@@ -85,6 +93,11 @@ class TrackedObject:
             self.direction = None
         elif self.direction is None or abs(alignment) > 0.3:
             self.direction = "entering" if alignment >= 0 else "leaving"
+
+    def touches(self, other: "TrackedObject") -> bool:
+        """Whether its box overlaps another's, or all but."""
+        gaps = np.maximum(self.box[:2] - other.box[2:], other.box[:2] - self.box[2:])
+        return bool(gaps.max() < 0.15 * other.area**0.5)
 
     def share_inside(self, other: "TrackedObject") -> float:
         """How much of its box lies within another's."""

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airfield.timing import Debounce
+from edge.lines import STARTING
 from edge.thumbnail import SATURATED, Grey, Thumbnail
 
 FROZEN_AFTER = 4.0
@@ -15,7 +16,8 @@ OVERLAY_SHARE = 0.04
 TILE = 24
 TEXTURED = 2.0  # a tile's fine detail, in grey levels
 MATCHED = 0.55
-WASHED_OUT = 0.15  # of the detail that a tile had
+# Of the detail that a tile had: if what is left is unlike it, and even if it is alike.
+WASHED_OUT, UNREADABLE = 0.15, 0.1
 FLAT = 0.15
 FEWEST_LANDMARKS = 4
 MOST_SHIFT_PIXELS = 14.0
@@ -52,6 +54,12 @@ def _structure(grey: Grey) -> Grey:
     return np.asarray(cv2.blur(grey, (3, 3)) - cv2.blur(grey, (15, 15)))
 
 
+def _is_damaged(zone: Grey, scene: Grey) -> bool:
+    """A decoder fills lost rows with grey, or repeats the last good one."""
+    now, before = (np.abs(np.diff(each, axis=0)).mean(1) for each in (zone, scene))
+    return len(now) > 0 and float(((now < 0.04 * before) & (before > 0.2)).mean()) > 0.3
+
+
 def _tile_means(values: NDArray[np.floating]) -> Grey:
     rows, columns = (max(side // TILE, 1) for side in values.shape)
     whole_tiles = values[: rows * TILE, : columns * TILE]
@@ -66,13 +74,25 @@ class ViewCheck:
 
     def __init__(self, first: Thumbnail, zone_box: NDArray[np.float64]) -> None:
         self.shift = np.zeros(2)
+        self._zone = first.window(zone_box, 2)
         self._in_zone = _tile_means(_cover(first, [zone_box])) > 0.3
         self._taper = np.outer(*(np.hanning(side) ** 0.5 for side in first.grey.shape)).astype(
             np.float32
         )
-        self._scene: Grey | None = None
+        self.scene: Grey | None = None
         self._learned_at = self._adopted_at = self._believed_for = 0.0
+        self._is_old = self._has_been_on = False
         self._knocked = Debounce(SHIFT_LASTS, SHIFT_LASTS)
+
+    @property
+    def is_established(self) -> bool:
+        """Whether the scene has held for long enough to be the reference."""
+        return self._believed_for >= PROVISIONAL_FOR
+
+    def recall(self, scene: Grey, is_recent: bool) -> None:
+        """Start from a scene of an earlier run. An old one gives way if it is not recognised."""
+        self.scene, self._is_old = scene, not is_recent
+        self._adopted_at, self._believed_for = -np.inf, np.inf
 
     def problem(self, thumbnail: Thumbnail, objects: Boxes, t: float) -> str:
         """Why the picture is no evidence, or "". Tiles under the boxes `objects` have no say."""
@@ -83,39 +103,50 @@ class ViewCheck:
             _tile_means(thumbnail.grey)[self._in_zone] > SATURATED
         ).sum() > 0.7 * self._in_zone.sum():
             return OBSCURED
-        if self._scene is None:
+        if self.scene is None:
             self._adopt(detail, t)
-        assert self._scene is not None
+        assert self.scene is not None
+        if _is_damaged(thumbnail.grey[self._zone], self.scene[self._zone]):
+            return "the picture is damaged: the zone is flat or smeared"
         bare = 1 - _cover(thumbnail, objects)
-        had = np.sqrt(_tile_means(self._scene**2))
+        had = np.sqrt(_tile_means(self.scene**2))
         landmarks = (_tile_means(bare) > 0.8) & (had > min(TEXTURED, np.median(had)))
         if landmarks.sum() >= FEWEST_LANDMARKS:
-            shift, likeness, has = self._align(detail, self._scene, bare, had, landmarks)
-            hidden = (likeness < MATCHED) & (has < WASHED_OUT * had)
-            watched = landmarks & self._in_zone
+            shift, likeness, has = self._align(detail, self.scene, bare, had, landmarks)
+            hidden = has < np.where(likeness < MATCHED, WASHED_OUT, UNREADABLE) * had
+            watched, is_found = (
+                landmarks & self._in_zone,
+                (likeness[landmarks] > MATCHED).mean() >= 0.2,
+            )
+            if self._is_old and (not is_found or hidden[landmarks].mean() > 0.3):
+                self._adopt(detail, t)
+                return STARTING
+            self._is_old = False
             if hidden[landmarks].mean() > 0.5 or (
                 watched.sum() > 1 and hidden[watched].mean() > 0.7
             ):
                 return OBSCURED
-            if (likeness[landmarks] > MATCHED).mean() < 0.2:
+            if not is_found:
                 # A box may start in the dark, or on a camera's first, broken pictures.
-                is_clearer = has.mean() > 1.5 * had.mean() and self._believed_for < PROVISIONAL_FOR
+                is_clearer = has.mean() > 1.5 * had.mean() and not self.is_established
                 if is_clearer or not self._believed_for:
                     self._adopt(detail, t)
                 return "the view has changed: the camera has moved, or something blocks it"
             self.shift = shift
         self._believed_for = t - self._adopted_at
-        if self._knocked.update(bool(np.hypot(*self.shift) > MOST_SHIFT_PIXELS), t):
+        is_off = bool(np.hypot(*self.shift) > MOST_SHIFT_PIXELS)
+        self._has_been_on |= not is_off
+        if self._knocked.update(is_off, t) or not self._has_been_on:
             return "the camera has moved: check its zone and calibration"
         if t - self._learned_at >= RELEARN_EVERY:
-            _relearn(self._scene, detail.shifted(-self.shift).grey, bare)
+            _relearn(self.scene, detail.shifted(-self.shift).grey, bare)
             self._learned_at = t
         return ""
 
     def _adopt(self, detail: Thumbnail, t: float) -> None:
-        self._scene, self.shift = detail.grey.copy(), np.zeros(2)
+        self.scene, self.shift = detail.grey.copy(), np.zeros(2)
         self._adopted_at = self._learned_at = t
-        self._believed_for = 0.0
+        self._believed_for, self._is_old = 0.0, False
 
     def _align(
         self, detail: Thumbnail, scene: Grey, bare: Grey, had: Grey, landmarks: NDArray[np.bool_]

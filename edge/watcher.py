@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -9,8 +10,15 @@ import shapely
 from numpy.typing import NDArray
 
 from airfield.errors import EquipmentError, InputError
+from airfield.messages import MOST_SIGHTINGS, OBJECT_CLASSES
+from airfield.pose import Pose
+from calibration.camera import PinholeCamera
 from edge.cameras.capture import Frame
+from edge.close_ups import CloseUps
 from edge.lines import STARTING, Occupant, Outlook
+from edge.plausibility import Plausibility
+from edge.scene_memory import SceneMemory, Scenes
+from edge.strangers import Strangers
 from edge.thumbnail import Thumbnail
 from edge.tracked import GroundTest, TrackedObject
 from edge.view import FreezeCheck, ViewCheck
@@ -22,11 +30,10 @@ DETECTION_INTERVAL = 0.075
 SUSTAINING_SCORE = 0.3
 # One damaged picture is skipped in silence. Only a run of them makes the zone unknown.
 BLIND_AFTER = 0.3
+OBSTRUCTED = "something is on the lens, or close in front of it"
 
 # Gives the zone's corners in a picture of this width and height.
 ZoneDrawing = Callable[[int, int], NDArray[np.float64]]
-
-
 # Gives the test on the ground for a picture of this width and height.
 GroundTestMaker = Callable[[int, int], GroundTest]
 
@@ -39,7 +46,10 @@ class Finder(Protocol):
 
 
 class Watcher:
-    """One camera's judgement. It calls nothing clear until it has looked for `settle` seconds."""
+    """One camera's judgement. It calls nothing clear until it has looked for `settle` seconds.
+
+    Set `memory_file` before the first picture, to keep the learned scene across restarts.
+    """
 
     def __init__(
         self,
@@ -47,68 +57,130 @@ class Watcher:
         drawing: ZoneDrawing,
         settle: float = 0.0,
         ground: GroundTestMaker | None = None,
+        pose: Pose | None = None,
     ) -> None:
         self.zone: Zone | None = None
         self.objects: list[TrackedObject] = []
         self.shift = np.zeros(2)
         self.outlook = Outlook(blind_because=STARTING)
+        self.memory_file: Path | None = None
         self._detector, self._drawing = detector, drawing
-        self._settle, self._ground = settle, ground
-        self._view: ViewCheck | None = None
+        self._settle, self._ground, self._pose = settle, ground, pose
         self._freeze = FreezeCheck()
-        self._shape: tuple[int, ...] = ()
         self._believed_at = -math.inf
         self._sighted_since: float | None = None
 
     def see(self, frame: Frame) -> None:
         """Take the next picture."""
         thumbnail = Thumbnail.of(frame.picture)
-        if self.zone is None or self._view is None:
-            self.zone, self._view = self._begin(frame.picture, thumbnail)
+        self.zone = self.zone or self._begin(frame.picture, thumbnail)
         if frame.picture.shape != self._shape:
             return self.lose_sight("the picture's size has changed")
         if self._freeze.is_frozen(frame.picture, frame.t):
             return self.lose_sight("the picture is frozen")
         problem = self._view.problem(thumbnail, [o.box for o in self.objects], frame.t)
-        if problem:
-            return self.lose_sight(problem) if frame.t - self._believed_at > BLIND_AFTER else None
-        self.shift, self._believed_at = self._view.shift, frame.t
         try:
-            found = self._detector.detect(frame.picture, SUSTAINING_SCORE).moved(-self.shift)
+            problem = problem or self._follow(self.zone, frame, thumbnail)
         except EquipmentError as error:
             return self.lose_sight(str(error))
-        boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
-        self.zone.update(found, thumbnail.shifted(-self.shift), frame.t)
-        self.objects = self.zone.distinct()
-        if any(np.abs(o.box - boxes[o.id]).max() > 1 for o in self.objects if o.id in boxes):
-            self._freeze.note_life(frame.t)
-        occupants = [tracked for tracked in self.objects if tracked.in_zone]
-        if self.zone.is_full and not occupants:
-            return self.lose_sight("there are too many objects to follow")
-        if self._sighted_since is None:
-            self._sighted_since = frame.t
-        is_settled = frame.t - self._sighted_since >= self._settle and not self.zone.is_undecided
-        if occupants or is_settled or not self.outlook.blind_because:
-            self.outlook = Outlook(
-                tuple(Occupant(o.id, o.kind, o.motion, o.direction) for o in occupants)
-            )
-        return None
+        if problem:
+            return self.lose_sight(problem) if frame.t - self._believed_at > BLIND_AFTER else None
+        self._believed_at = frame.t
+        return self._conclude(self.zone, frame.t)
+
+    @property
+    def is_urgent(self) -> bool:
+        """Whether something is about to enter, so that every picture should be looked at."""
+        return any(o.is_about_to_enter and o.direction == "entering" for o in self.objects)
+
+    def look_closer(self, frame: Frame) -> None:
+        """Use the time after `see`, once the lines are set, on a close-up for the next look."""
+        if self._believed_at == frame.t:
+            try:
+                self._close_ups.look_closer(frame.picture, [o.box for o in self.objects], frame.t)
+            except EquipmentError as error:
+                self.lose_sight(str(error))
 
     def lose_sight(self, reason: str) -> None:
         """Make the zone unknown."""
         self.outlook = Outlook(blind_because=reason)
         self._sighted_since = None
 
-    def _begin(self, picture: NDArray[np.uint8], thumbnail: Thumbnail) -> tuple[Zone, ViewCheck]:
+    def _find(self, picture: NDArray[np.uint8]) -> Detections:
+        return self._detector.detect(picture, SUSTAINING_SCORE)
+
+    def _follow(self, zone: Zone, frame: Frame, thumbnail: Thumbnail) -> str:
+        """Update the objects, or say why this picture cannot."""
+        self.shift = self._view.shift
+        steady = thumbnail.shifted(-self.shift)
+        found = self._close_ups.completed(self._find(frame.picture), frame.picture, frame.t)
+        found = found.moved(-self.shift)
+        on_lens = np.array(
+            [
+                self._plausibility.is_on_lens(box, OBJECT_CLASSES[kind], steady)
+                for box, kind in zip(found.boxes, found.classes, strict=True)
+            ],
+            np.bool_,
+        )
+        # A fin that passes for a giant is a part of its aircraft, and hides nothing more.
+        real = found.only(~on_lens)
+        hidden = shapely.union_all(shapely.box(*found.only(on_lens).boxes.T))
+        hidden = hidden.difference(shapely.union_all(shapely.box(*real.boxes.T)))
+        if hidden.intersects(zone.polygon) and hidden.area > 0.01 * frame.picture[..., 0].size:
+            return OBSTRUCTED
+        boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
+        zone.update(real, steady, frame.t)
+        known = zone.distinct()
+        self._strangers.update(frame.picture, steady, self.shift, [o.box for o in known], frame.t)
+        strangers = [
+            stranger
+            for stranger in self._strangers.objects.values()
+            # One that touches a known occupant may be its wing, its trailer or its reflection.
+            if stranger.confirmed and not any(o.in_zone and stranger.touches(o) for o in known)
+        ]
+        if any(
+            o.in_zone and self._plausibility.is_on_lens(o.box, o.kind, steady) for o in strangers
+        ):
+            return OBSTRUCTED
+        self.objects = sorted(known + strangers, key=lambda o: not o.in_zone)[:MOST_SIGHTINGS]
+        if any(np.abs(o.box - boxes[o.id]).max() > 1 for o in self.objects if o.id in boxes):
+            self._freeze.note_life(frame.t)
+        if self._memory and self._view.is_established and self._strangers.scene is not None:
+            assert self._view.scene is not None
+            self._memory.keep(Scenes(self._view.scene, self._strangers.scene), frame.t)
+        return ""
+
+    def _conclude(self, zone: Zone, t: float) -> None:
+        occupants = [tracked for tracked in self.objects if tracked.in_zone]
+        if zone.is_full and not occupants:
+            return self.lose_sight("there are too many objects to follow")
+        if self._sighted_since is None:
+            self._sighted_since = t
+        is_undecided = zone.is_undecided or self._strangers.is_undecided(t)
+        is_settled = t - self._sighted_since >= self._settle and not is_undecided
+        if occupants or is_settled or not self.outlook.blind_because:
+            self.outlook = Outlook(
+                tuple(Occupant(o.id, o.kind, o.motion, o.direction) for o in occupants)
+            )
+        return None
+
+    def _begin(self, picture: NDArray[np.uint8], thumbnail: Thumbnail) -> Zone:
         self._shape = picture.shape
-        height, width = picture.shape[:2]
+        size = width, height = picture.shape[1], picture.shape[0]
         corners = self._drawing(width, height)
         polygon = shapely.Polygon(corners if len(corners) > 2 else None)
-        visible = shapely.intersection(
-            shapely.make_valid(polygon), shapely.box(0, 0, width, height)
-        )
+        visible = shapely.intersection(shapely.make_valid(polygon), shapely.box(0, 0, *size))
         if visible.area == 0:
             raise InputError(f"the zone lies outside the {width}x{height} picture")
         ground = self._ground(width, height) if self._ground else None
-        view = ViewCheck(thumbnail, np.array(visible.bounds))
-        return Zone(visible, (width, height), thumbnail, ground), view
+        self._view = ViewCheck(thumbnail, np.array(visible.bounds))
+        self._plausibility = Plausibility(size, self._pose and PinholeCamera(self._pose, *size))
+        self._strangers = Strangers(visible, size, ground, self._plausibility)
+        self._close_ups = CloseUps(self._find, visible, size)
+        setting = np.append(corners, size).round(2)
+        self._memory = self.memory_file and SceneMemory(self.memory_file, setting)
+        if self._memory and (recalled := self._memory.recall()):
+            scenes, is_recent = recalled
+            self._view.recall(scenes.view, is_recent)
+            self._strangers.scene = scenes.ground if is_recent else None
+        return Zone(visible, size, thumbnail, ground)

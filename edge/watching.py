@@ -12,6 +12,7 @@ from edge.watcher import DETECTION_INTERVAL, Watcher
 
 TICK = 0.04
 LIVE_SETTLE = 0.5
+CLOSER_WHEN_URGENT = 0.5
 
 
 def watch_file(watcher: Watcher, video: VideoFile) -> Iterator[tuple[float, Frame | None]]:
@@ -21,6 +22,7 @@ def watch_file(watcher: Watcher, video: VideoFile) -> Iterator[tuple[float, Fram
         for frame in video.frames(DETECTION_INTERVAL):
             watcher.see(frame)
             yield (t := frame.t), frame
+            watcher.look_closer(frame)
     except InputError:
         if t is not None:
             watcher.lose_sight("the video breaks off")
@@ -31,8 +33,9 @@ def watch_file(watcher: Watcher, video: VideoFile) -> Iterator[tuple[float, Fram
 def watch_live(watcher: Watcher, camera: LiveCamera) -> Iterator[tuple[float, Frame | None]]:
     """Yield the monotonic time after each look, and with no frame every TICK between looks."""
     began, looked_at = time.monotonic(), -math.inf
+    closer_at = -math.inf
     while True:
-        rest = looked_at + DETECTION_INTERVAL - time.monotonic()
+        rest = looked_at + DETECTION_INTERVAL * (not watcher.is_urgent) - time.monotonic()
         time.sleep(min(max(rest, 0), TICK))
         frame = camera.take(TICK - max(rest, 0)) if rest <= TICK else None
         if frame is not None and time.monotonic() - frame.t <= camera.stale_after:
@@ -41,3 +44,9 @@ def watch_live(watcher: Watcher, camera: LiveCamera) -> Iterator[tuple[float, Fr
         elif time.monotonic() - max(looked_at, began) > camera.stale_after:
             watcher.lose_sight("no picture from the camera")
         yield time.monotonic(), frame
+        # An urgent stretch can last, and far people must not be forgotten in it.
+        if frame is not None and (
+            not watcher.is_urgent or frame.t - closer_at > CLOSER_WHEN_URGENT
+        ):
+            closer_at = frame.t
+            watcher.look_closer(frame)

@@ -46,7 +46,8 @@ class Zone:
         scores = [
             self._weigh(*each, thumbnail) for each in zip(found.boxes, found.scores, strict=True)
         ]
-        rows = np.column_stack([found.boxes, scores, found.classes]).astype(np.float32)
+        boxes = np.reshape([_roomy(box, thumbnail) for box in found.boxes], (-1, 4))
+        rows = np.column_stack([boxes, scores, found.classes]).astype(np.float32)
         tracks = self._tracker.update(rows, t)
         self.objects = {
             int(track["id"]): self._follow(track, found, thumbnail, t, elapsed) for track in tracks
@@ -120,8 +121,7 @@ class Zone:
         tracked.place(
             self.polygon,
             self._ground,
-            track["step"],
-            (track["velocity"][:2] + track["velocity"][2:]) / 2,
+            track,
             t,
         )
         return tracked
@@ -152,6 +152,14 @@ class Zone:
         if not tracked.is_proven and not tracked.in_zone and t - tracked.seen > UNPROVEN_LASTS:
             return True
         return t - tracked.doubted_since >= GONE_AFTER.get(evidence, np.inf)
+
+
+def _roomy(box: NDArray[np.float64], thumbnail: Thumbnail) -> NDArray[np.float64]:
+    """A far walker moves by its own width between close-ups, so it is tracked as a square."""
+    if thumbnail.suited_to(box) is thumbnail:
+        return box
+    middle, reach = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]).max() / 2
+    return np.concatenate([middle - reach, middle + reach])
 
 
 def _replaces(newer: TrackedObject, lost: TrackedObject) -> bool:

@@ -20,6 +20,13 @@ _RUNTIME_NAMES = {
     Provider.CPU: "CPUExecutionProvider",
 }
 _FATAL_ONLY = 4
+# Protobuf for one more of a model's metadata entries, up to its 64 characters of value.
+_SEAL = b"\x72\x54\x0a\x10holdshort_sha256\x12\x40"
+
+
+def sealed(model: bytes) -> bytes:
+    """An ONNX file with its checksum. Damaged weights would load, find nothing, and read clear."""
+    return model + _SEAL + hashlib.sha256(model).hexdigest().encode()
 
 
 def provider_options(provider: Provider, model: bytes) -> list[tuple[str, dict[str, Any]]]:
@@ -62,6 +69,9 @@ def open_model(
     """Open a model, and say on which provider. AUTO tries TensorRT, CUDA and then the CPU."""
     onnxruntime.set_default_logger_severity(_FATAL_ONLY)
     model = path.read_bytes()
+    body, seal, _ = model.rpartition(_SEAL)
+    if seal and sealed(body) != model:
+        raise InputError(f"{path}: the model is damaged: its checksum is wrong")
     for candidate in _RUNTIME_NAMES if provider is Provider.AUTO else [provider]:
         try:
             return _open_on(model, candidate, threads), candidate

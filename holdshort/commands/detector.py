@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from airfield.errors import InputError
-from airfield.saving import saving
+from airfield.saving import check_output, saving
 from holdshort.groups import app, train
 from holdshort.options import ModelOption
 from holdshort.output import JsonFlag, emit
 
 FolderOption = Annotated[Path, typer.Option("--output", "-o", help="The model's folder.")]
-CHECKPOINT_FILE = "checkpoint.pt"
+CHECKPOINT_FILE, START_FILE = "checkpoint.pt", "start.pt"
 
 
 @app.command()
@@ -56,41 +56,90 @@ def train_detector(
     labels: Annotated[list[Path], typer.Argument(metavar="COCO...", help="Label files.")],
     output: FolderOption,
     steps: Annotated[int, typer.Option(min=1, help="Each takes four mosaics.")] = 14000,
-    start: Annotated[Path | None, typer.Option(help="A checkpoint to fine-tune.")] = None,
+    start: Annotated[
+        Path | None, typer.Option(help="A checkpoint to fine-tune, or `shipped`.")
+    ] = None,
     learning_rate: Annotated[float, typer.Option(min=0, max=0.1)] = 1.2e-3,
     seed: Annotated[int, typer.Option(min=0)] = 0,
+    hints: Annotated[bool, typer.Option(help="Also learn what DINOv2 sees.")] = True,
     as_json: JsonFlag = False,
 ) -> None:
     """Train the Mask R-CNN and export it. Run it again to resume."""
-    from models.detector.labels import labelled_pictures, read_label_file
+    from models.detector.detector import SHIPPED_MODEL
+    from models.detector.labels import training_pictures
     from models.detector.training import export as exporting
     from models.detector.training import trainer
+    from models.detector.training.hints import hints_for
 
-    pictures = [
-        p for path in labels for p in labelled_pictures(read_label_file(path)) if not p.is_held_out
-    ]
-    if not any(picture.objects for picture in pictures):
-        raise InputError(f"{labels[0]}: there are no labelled objects to learn from")
+    pictures = training_pictures(labels)
+    start = SHIPPED_MODEL / START_FILE if start == Path("shipped") else start
     output.mkdir(parents=True, exist_ok=True)
     checkpoint = output / CHECKPOINT_FILE
-    trainer.train(
-        pictures, trainer.Recipe(steps, learning_rate=learning_rate, seed=seed), checkpoint, start
-    )
+    photographs = [picture for picture in pictures if picture.image.source != "rendered"]
+    hinted = hints_for(photographs, output / "hints.npz") if hints and photographs else {}
+    recipe = trainer.Recipe(steps, learning_rate=learning_rate, seed=seed)
+    trainer.train(pictures, recipe, checkpoint, start, hinted)
     exporting.export(trainer.load_trained(checkpoint), output)
+    trainer.write_start(checkpoint, output / START_FILE)
     emit(as_json, {"model": str(output), "pictures": len(pictures)}, str(output))
+
+
+@train.command("change")
+def train_change(
+    labels: Annotated[list[Path], typer.Argument(metavar="COCO...", help="Label files.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
+    steps: Annotated[int, typer.Option(min=1)] = 8000,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train the network that finds unknown objects. It is shipped, and needs no fitting."""
+    from models.change.training.trainer import train as train_network
+    from models.detector.labels import training_pictures
+
+    check_output(output, *labels)
+    train_network(training_pictures(labels), steps, seed, output)
+    emit(as_json, {"model": str(output)}, str(output))
 
 
 @app.command()
 def export(
-    checkpoint: Annotated[Path, typer.Argument(help="A checkpoint from `train detector`.")],
-    output: FolderOption,
+    checkpoint: Annotated[Path, typer.Argument(help="From `train detector`, or torchvision's.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="A folder; for torchvision's, an ONNX file.")
+    ],
     as_json: JsonFlag = False,
 ) -> None:
     """Write a checkpoint as ONNX. Needs the train extra."""
     from models.detector.training import export as exporting
-    from models.detector.training.trainer import load_trained
+    from models.detector.training.torchvision_export import CLASS_SCORES, export_torchvision
+    from models.detector.training.trainer import load_trained, read_weights
 
-    exporting.export(load_trained(checkpoint), output)
+    weights = read_weights(checkpoint)
+    # torchvision's reference scripts save the weights under "model".
+    weights = weights.get("model", weights)
+    if CLASS_SCORES in weights:
+        check_output(output, checkpoint)
+        export_torchvision(weights, checkpoint, output)
+    else:
+        exporting.export(load_trained(checkpoint), output)
+    emit(as_json, {"model": str(output)}, str(output))
+
+
+@app.command()
+def quantise(
+    labels: Annotated[Path, typer.Argument(metavar="COCO", help="Pictures like the camera's.")],
+    output: FolderOption,
+    model: ModelOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write an int8 copy of a detector, for CPUs. Needs the train extra."""
+    from models.detector.detector import SHIPPED_MODEL
+    from models.detector.labels import training_pictures
+    from models.detector.training import quantising
+
+    if output.exists():
+        raise InputError(f"{output}: name a new folder")
+    quantising.quantise(model or SHIPPED_MODEL, training_pictures([labels]), output)
     emit(as_json, {"model": str(output)}, str(output))
 
 
@@ -102,24 +151,33 @@ def evaluate(
     held_out: Annotated[
         bool, typer.Option("--held-out", help="Only what training left out.")
     ] = False,
+    sheet: Annotated[Path | None, typer.Option(help="Write the worst errors as a picture.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score a detector: AP50 of boxes and masks. Model-labelled objects are never scored."""
+    import cv2
     from rich.console import Console
     from rich.progress import track
 
+    from models.detector.contact_sheet import contact_sheet
     from models.detector.detector import Detector
     from models.detector.labels import labelled_pictures, read_label_file
     from models.detector.scoring import attempts, scores
 
+    if sheet:
+        check_output(sheet, labels)
+        if sheet.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+            raise InputError(f"{sheet}: name a .jpg or a .png")
     pictures = [
         picture
         for picture in labelled_pictures(read_label_file(labels))
         if picture.image.source not in (without or ()) and (picture.is_held_out or not held_out)
     ]
-    result = scores(
-        attempts(Detector(model), track(pictures, "Scoring", console=Console(stderr=True)))
-    )
+    tried = attempts(Detector(model), track(pictures, "Scoring", console=Console(stderr=True)))
+    result = scores(tried)
+    if sheet:
+        with saving(sheet) as file:
+            file.write(cv2.imencode(sheet.suffix, contact_sheet(tried))[1].tobytes())
     text = "\n".join(
         f"{name:20}{'-' if value is None else value}" for name, value in result.items()
     )

@@ -55,10 +55,10 @@ def infrared(picture: Picture, rng: np.random.Generator) -> Picture:
     return np.asarray(cv2.transform(picture, np.tile(rng.dirichlet([3, 3, 3]), (3, 1))))
 
 
-def rain(picture: Picture, rng: np.random.Generator) -> Picture:
+def rain(picture: Picture, rng: np.random.Generator, most_drops: int = 500) -> Picture:
     """Streaks of rain, or flakes of snow."""
     height, width = picture.shape[:2]
-    starts = rng.uniform(0, (width, height), (int(rng.integers(100, 500)), 1, 2))
+    starts = rng.uniform(0, (width, height), (int(rng.integers(most_drops // 5, most_drops)), 1, 2))
     fall = np.array([[0, 0], [rng.uniform(-0.4, 0.4), 1]]) * rng.uniform(2, 20)
     streaked = picture.copy()
     cv2.polylines(streaked, list((starts + fall).astype(np.int32)), False, (220, 220, 220))

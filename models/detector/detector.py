@@ -7,18 +7,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from airfield.errors import EquipmentError, InputError
+from airfield.errors import EquipmentError
 from airfield.providers import Provider
-from models.detector.fitting import fitted
+from models.detector.networks import TwoStages, WholeGraph
 from models.detector.shapes import (
-    BOX_STAGE_FILE,
     INPUT_HEIGHT,
     INPUT_WIDTH,
-    MASK_STAGE_FILE,
-    MASKS_PER_PASS,
-    MODEL_FORMAT,
 )
-from models.inference import open_model
 
 SHIPPED_MODEL = Path(__file__).parent / "weights"
 DEFAULT_MIN_SCORE = 0.55
@@ -40,6 +35,39 @@ class Detections:
         outlines = [outline + offset for outline in self.outlines]
         return Detections(self.boxes + np.tile(offset, 2), self.scores, self.classes, outlines)
 
+    def only(self, chosen: NDArray[np.bool_] | NDArray[np.int64]) -> "Detections":
+        """Those of a mask, or of some indices."""
+        rows = np.arange(len(self.boxes))[chosen]
+        outlines = [self.outlines[row] for row in rows]
+        return Detections(self.boxes[rows], self.scores[rows], self.classes[rows], outlines)
+
+    def distinct(self) -> "Detections":
+        """Without the weaker of any two that are one object."""
+        return self.only(_strongest(self.boxes, self.scores, self.classes, 0))
+
+
+def joined(*parts: Detections) -> Detections:
+    """Several sets as one."""
+    return Detections(
+        np.concatenate([np.zeros((0, 4)), *(part.boxes for part in parts)]),
+        np.concatenate([np.zeros(0), *(part.scores for part in parts)]),
+        np.concatenate([np.zeros(0, np.int64), *(part.classes for part in parts)]),
+        [outline for part in parts for outline in part.outlines],
+    )
+
+
+def _strongest(
+    boxes: NDArray[np.float64],
+    scores: NDArray[np.float64],
+    classes: NDArray[np.int64],
+    least: float,
+) -> NDArray[np.int64]:
+    rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).tolist()
+    survivors = cv2.dnn.NMSBoxesBatched(
+        rectangles, scores.tolist(), classes.tolist(), least, SAME_OBJECT_OVERLAP
+    )
+    return np.array(survivors, np.int64)
+
 
 def _trace(logits: NDArray[np.float32], box: NDArray[np.float64]) -> NDArray[np.float64]:
     """One polygon around a mask. Parts that lie apart, as a wingtip may, are bridged."""
@@ -60,16 +88,12 @@ def _trace(logits: NDArray[np.float32], box: NDArray[np.float64]) -> NDArray[np.
 
 
 class Detector:
-    """The two stages of a model folder, loaded and warmed up. Use it from one thread at a time."""
+    """A model's folder or ONNX file, loaded and warmed up. Use it from one thread at a time."""
 
-    def __init__(self, folder: Path | None = None, provider: Provider = Provider.AUTO) -> None:
-        folder = folder or SHIPPED_MODEL
-        self._box_stage, self.provider = open_model(folder / BOX_STAGE_FILE, provider)
-        self._mask_stage, _ = open_model(folder / MASK_STAGE_FILE, self.provider)
-        for stage in (self._box_stage, self._mask_stage):
-            found = stage.get_modelmeta().custom_metadata_map.get("holdshort_format", "none")
-            if found != str(MODEL_FORMAT):
-                raise InputError(f"{folder}: its model format is {found}, not {MODEL_FORMAT}")
+    def __init__(self, path: Path | None = None, provider: Provider = Provider.AUTO) -> None:
+        path = path or SHIPPED_MODEL
+        self.network = WholeGraph(path, provider) if path.is_file() else TwoStages(path, provider)
+        self.provider = self.network.provider
         # TensorRT builds its engines on the first pass.
         self.detect(np.zeros((INPUT_HEIGHT, INPUT_WIDTH, 3), np.uint8), min_score=0)
 
@@ -77,23 +101,10 @@ class Detector:
         self, picture: NDArray[np.uint8], min_score: float = DEFAULT_MIN_SCORE
     ) -> Detections:
         """Find the objects in a BGR picture of any size."""
-        canvas, scale = fitted(picture)
-        table, boxes, class_scores = self._box_stage.run(None, {"picture": canvas[None]})
-        if not (np.isfinite(boxes).all() and np.isfinite(class_scores).all()):
+        boxes, scores, classes, masks = self.network.run(picture)
+        if not (np.isfinite(boxes).all() and np.isfinite(scores).all()):
             raise EquipmentError("the detector's output is not a number")
-        boxes = boxes.clip(0, np.array(picture.shape[1::-1] * 2) * scale)
-        classes, scores = class_scores.argmax(1), class_scores.max(1).astype(np.float64)
-        sizes = boxes[:, 2:] - boxes[:, :2]
-        scores[sizes.min(1) < 1] = -1
-        rectangles = np.hstack([boxes[:, :2], sizes]).tolist()
-        survivors = cv2.dnn.NMSBoxesBatched(
-            rectangles, scores.tolist(), classes.tolist(), min_score, SAME_OBJECT_OVERLAP
-        )
-        kept = np.array(survivors, np.int64)
-        outlines = []
-        for first in range(0, len(kept), MASKS_PER_PASS):
-            group = boxes[kept[first : first + MASKS_PER_PASS]]
-            padded = np.resize(group, (MASKS_PER_PASS, 4)).astype(np.float32)
-            (masks,) = self._mask_stage.run(None, {"table": table, "boxes": padded})
-            outlines += [_trace(mask, box / scale) for mask, box in zip(masks, group, strict=False)]
-        return Detections(boxes[kept] / scale, scores[kept], classes[kept], outlines)
+        scores[(boxes[:, 2:] - boxes[:, :2]).min(1) < 1] = -1
+        kept = _strongest(boxes, scores, classes, min_score)
+        outlines = [_trace(*each) for each in zip(masks(kept), boxes[kept], strict=True)]
+        return Detections(boxes[kept], scores[kept], classes[kept], outlines)

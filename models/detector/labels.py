@@ -34,6 +34,12 @@ class Annotation(BaseModel):
     model_labelled: list[str] = []
 
     @property
+    def corners(self) -> NDArray[np.float64]:
+        """Its box as x0, y0, x1, y1."""
+        x, y, width, height = self.bbox
+        return np.array([x, y, x + width, y + height])
+
+    @property
     def is_ignored(self) -> bool:
         """Whether the box marks a region to leave out, rather than an object to learn."""
         return bool(self.iscrowd or self.loose_box)
@@ -100,9 +106,14 @@ class LabelledPicture:
     objects: list[Annotation]
 
     @property
+    def name(self) -> str:
+        """Its file's."""
+        return Path(self.image.file_name).name
+
+    @property
     def is_held_out(self) -> bool:
         """One picture in twenty, by file name, is kept from training to choose models by."""
-        return zlib.crc32(Path(self.image.file_name).name.encode()) % HELD_OUT_ONE_IN == 0
+        return zlib.crc32(self.name.encode()) % HELD_OUT_ONE_IN == 0
 
     def pixels(self) -> NDArray[np.uint8]:
         """The picture, as BGR."""
@@ -118,6 +129,15 @@ def labelled_pictures(labels: LabelFile) -> list[LabelledPicture]:
     for annotation in labels.annotations:
         objects[annotation.image_id].append(annotation)
     return [LabelledPicture(image, objects[image.id]) for image in labels.images]
+
+
+def training_pictures(paths: list[Path]) -> list[LabelledPicture]:
+    """The pictures of these label files that are not held out."""
+    pictures = [p for path in paths for p in labelled_pictures(read_label_file(path))]
+    pictures = [picture for picture in pictures if not picture.is_held_out]
+    if not any(picture.objects for picture in pictures):
+        raise InputError(f"{paths[0]}: there are no labelled objects to learn from")
+    return pictures
 
 
 def encoded_mask(label: Annotation, image: Image) -> Any:

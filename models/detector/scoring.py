@@ -30,6 +30,29 @@ class Attempt:
         """The picture's labels of one category."""
         return [label for label in self.picture.objects if label.category_id == category]
 
+    def drawn(self, category: int) -> list[Annotation]:
+        """Those of them that a person drew, with a tight box."""
+        return [
+            t for t in self.truths(category) if not t.is_ignored and "bbox" not in t.model_labelled
+        ]
+
+    def mistakes(self, category: int) -> tuple[list[Annotation], list[int]]:
+        """At the default score: the drawn objects that it missed, and its rows that are false."""
+        found, labelled = self.found, self.truths(category)
+        rows = np.flatnonzero((found.classes == category - 1) & (found.scores >= DEFAULT_MIN_SCORE))
+        boxes = np.hstack([found.boxes[rows, :2], found.boxes[rows, 2:] - found.boxes[rows, :2]])
+        overlaps = np.reshape(
+            coco_masks.iou(
+                boxes,
+                np.reshape([t.bbox for t in labelled], (-1, 4)),
+                [t.iscrowd for t in labelled],
+            ),
+            (len(rows), len(labelled)),
+        )
+        hits = zip(labelled, (overlaps >= 0.5).any(0), strict=True)
+        missed = [truth for truth, is_hit in hits if not is_hit and truth in self.drawn(category)]
+        return missed, rows[~(overlaps >= 0.5).any(1)].tolist() if self.can_score(category) else []
+
     def can_score(self, category: int) -> bool:
         """Whether people labelled that category completely, with tight boxes."""
         is_unfit = any(t.loose_box or "bbox" in t.model_labelled for t in self.truths(category))
@@ -112,11 +135,19 @@ def presence_accuracy(tried: list[Attempt]) -> float | None:
     return round(100 * float(np.mean(verdicts)), 1) if verdicts else None
 
 
+def share_found(tried: list[Attempt], category: int) -> float | None:
+    """Of the drawn objects, in per cent. It needs no picture to be fully labelled."""
+    drawn = sum(len(attempt.drawn(category)) for attempt in tried)
+    missed = sum(len(attempt.mistakes(category)[0]) for attempt in tried)
+    return round(100 - 100 * missed / drawn, 1) if drawn else None
+
+
 def scores(tried: list[Attempt]) -> dict[str, float | None]:
-    """Box and mask AP50 for each class, and aircraft presence."""
+    """Box and mask AP50 and the share found for each class, and aircraft presence."""
     result = {
         f"{name}_{'mask' if masks else 'box'}_ap50": average_precision(tried, category, masks)
         for masks in (False, True)
         for category, name in enumerate(OBJECT_CLASSES, 1)
     }
+    result |= {f"{name}_found": share_found(tried, n) for n, name in enumerate(OBJECT_CLASSES, 1)}
     return result | {"aircraft_presence": presence_accuracy(tried)}

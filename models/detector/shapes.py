@@ -9,4 +9,6 @@ CLASS_COUNT = 3
 PROPOSALS = 48
 MASK_SIDE = 28
 MASKS_PER_PASS = 2
+# COCO's ids for aeroplane; car, bus and lorry; person.
+COCO_IDS = ([5], [3, 6, 8], [1])
 BOX_STAGE_FILE, MASK_STAGE_FILE = "boxes.onnx", "masks.onnx"

@@ -1,70 +1,13 @@
 """The real detector, tracker and zone logic, on rendered pictures with faults laid over them."""
 
-import itertools
-
 import cv2
 import numpy as np
 import pytest
 
-from edge.cameras.capture import Frame
-from edge.ground import camera_watcher, sightings
+from edge.ground import sightings
 from edge.lines import Occupant, Outlook, ZoneStatus
-from models.detector.detector import Detections, Detector
-from tests.support import lens_on, rendered_world
-
-TICK = 0.25
-PARKED = {"id": "P", "type": "truck", "start": [470, 40], "facing": 70}
-AWAY = {"id": "X", "type": "van", "start": [0, 900]}
-WAITING = AWAY | {"id": "W", "route": [{"do": "wait", "seconds": 60}]}
-
-
-class Watch:
-    def __init__(self, detector, *movers):
-        self.world = rendered_world([*movers, WAITING], TICK)
-        self.lens, self.camera = lens_on(self.world), self.world.site.cameras[0]
-        self.watcher = camera_watcher(self, self.camera)
-        self.detector, self.is_deaf = detector, False
-        self.status, self.tick, self.t = ZoneStatus(), 0, 0.0
-
-    def detect(self, picture, min_score):
-        if self.is_deaf:
-            return Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, int), [])
-        return self.detector.detect(picture, min_score)
-
-    def run(self, seconds, alter=lambda picture: picture, speed=1):
-        """The distinct (state, line, second) that the zone passes through."""
-        seen = []
-        for _ in range(round(seconds / TICK / speed)):
-            self.frame = Frame(
-                alter(self.lens.picture(min(self.tick, len(self.world.times) - 1))), self.t
-            )
-            self.watcher.see(self.frame)
-            self.status = self.status.after(self.watcher.outlook)
-            seen.append((self.status.state, *self.status.levels))
-            self.tick, self.t = self.tick + speed, self.t + TICK * speed
-        return [state for state, _ in itertools.groupby(seen)]
-
-
-CLEAR, ONE, TWO = ("clear", 0, 0), ("occupied", 1, 0), ("occupied", 1, 1)
-
-
-@pytest.fixture
-def parked(detector):
-    watch = Watch(detector, PARKED)
-    assert CLEAR not in watch.run(3) and watch.status.levels == (1, 0)
-    return watch
-
-
-@pytest.fixture
-def empty(detector):
-    watch = Watch(detector)
-    assert watch.run(1) == [CLEAR]
-    return watch
-
-
-def shifted(picture, x, y=0):
-    move = np.float32([[1, 0, x], [0, 1, y]])
-    return cv2.warpAffine(picture, move, picture.shape[1::-1], borderMode=cv2.BORDER_REPLICATE)
+from models.detector.detector import Detector
+from tests.edge.support import CLEAR, ONE, PARKED, TWO, Watch, shifted
 
 
 def test_an_aircraft_enters_stands_and_leaves(detector):
@@ -209,7 +152,7 @@ def test_a_box_that_starts_with_its_lens_covered_recovers(detector):
 
 def test_a_network_that_gives_nan_is_unknown(empty):
     empty.detector = Detector()
-    stage = empty.detector._box_stage
+    stage = empty.detector.network.box_stage
     real_run = stage.run
     stage.run = lambda *arguments: [output * np.nan for output in real_run(*arguments)]
     assert empty.run(1) == [("unknown", 0, 0)] and "not a number" in empty.status.reason

@@ -1,5 +1,7 @@
+import json
 import shutil
 
+import cv2
 import numpy as np
 import onnx
 import pytest
@@ -71,8 +73,57 @@ def test_tensorrt_gets_fp16_and_an_engine_cache_for_each_model():
     assert first["trt_engine_cache_path"] != second["trt_engine_cache_path"]
 
 
+def test_one_wrong_byte_in_the_weights_is_refused(tmp_path):
+    shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
+    damaged = bytearray(STAGES[0].read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    (tmp_path / "model" / "boxes.onnx").write_bytes(damaged)
+    with pytest.raises(InputError, match="checksum"):
+        Detector(tmp_path / "model")
+
+
 def test_a_damaged_model_is_refused(tmp_path):
     shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
     (tmp_path / "model" / "boxes.onnx").write_bytes(STAGES[0].read_bytes()[:100_000])
     with pytest.raises(InputError, match=r"boxes\.onnx: not a usable ONNX model"):
         Detector(tmp_path / "model")
+
+
+def test_a_model_in_the_onnx_zoos_form_runs(tmp_path):
+    """Its answers are constants: an aeroplane, a lorry and a dog, as COCO numbers them."""
+    masks = np.zeros((3, 1, 28, 28), np.float32)
+    masks[..., 14:, :] = 1
+    answers = {
+        "6568": np.array([[80, 80, 400, 240], [500, 0, 600, 80], [0, 0, 9, 9]], np.float32),
+        "6570": np.array([5, 8, 17]),
+        "6572": np.array([0.9, 0.8, 0.99], np.float32),
+        "6887": masks,
+    }
+    tensors = [onnx.numpy_helper.from_array(values, name) for name, values in answers.items()]
+    graph = onnx.helper.make_graph(
+        [onnx.helper.make_node("Constant", [], [t.name], value=t) for t in tensors],
+        "zoo",
+        [onnx.helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, [3, "h", "w"])],
+        [onnx.helper.make_tensor_value_info(t.name, t.data_type, t.dims) for t in tensors],
+    )
+    opset = [onnx.helper.make_opsetid("", 12)]
+    onnx.save(onnx.helper.make_model(graph, ir_version=7, opset_imports=opset), tmp_path / "z.onnx")
+    found = Detector(tmp_path / "z.onnx").detect(np.zeros((400, 600, 3), np.uint8))
+    assert found.classes.tolist() == [0, 1] and found.boxes[0].tolist() == [40, 40, 200, 120]
+    assert np.allclose(found.outlines[0].min(0), (40, 80), atol=1)
+
+
+def test_another_kind_of_onnx_file_is_refused():
+    with pytest.raises(InputError, match="not a Mask R-CNN"):
+        Detector(STAGES[1])
+
+
+def test_evaluate_draws_what_was_missed_and_what_was_made_up(holdshort, tmp_path):
+    path = write_training_pictures(tmp_path, 4, seed=99)
+    coco = json.loads(path.read_text())
+    coco["annotations"] = [{"id": 1, "image_id": 0, "category_id": 3, "bbox": [5, 5, 90, 40]}]
+    path.write_text(json.dumps(coco))
+    (record,) = holdshort("evaluate", path, "--sheet", tmp_path / "sheet.png", "--json").records
+    sheet = cv2.imread(str(tmp_path / "sheet.png"))
+    assert record["person_found"] == 0
+    assert all((sheet == colour).all(2).any() for colour in ((0, 255, 0), (0, 0, 255)))

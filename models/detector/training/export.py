@@ -4,11 +4,13 @@ import io
 import warnings
 from pathlib import Path
 
+import numpy as np
 import onnx
 import onnxslim
 import torch
 from torch import Tensor, nn
 
+from airfield.saving import saving
 from models.detector.shapes import (
     BOX_STAGE_FILE,
     CHANNELS,
@@ -21,8 +23,10 @@ from models.detector.shapes import (
 from models.detector.training.hardware import IMAGENET_DEVIATION, IMAGENET_MEAN
 from models.detector.training.network import MaskRCNN, select_proposals
 from models.detector.training.roi_align import TABLE_ROWS
+from models.inference import sealed
 
 OPSET = 17
+HALVED = ".float16"
 
 
 class BoxStage(nn.Module):
@@ -55,7 +59,38 @@ class MaskStage(nn.Module):
         return masks
 
 
-def _write(stage: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
+def with_weights_as(model: onnx.ModelProto, kind: type[np.floating]) -> onnx.ModelProto:
+    """Store the large weights as float16, which halves the file, or as float32 again.
+
+    A runtime folds the casts away as it loads, so the arithmetic is the same.
+    """
+    graph = model.graph
+    casts = [node for node in graph.node if node.input and node.input[0].endswith(HALVED)]
+    for node in casts:
+        graph.node.remove(node)
+    for tensor in graph.initializer:
+        values, name = onnx.numpy_helper.to_array(tensor), tensor.name.removesuffix(HALVED)
+        if values.dtype.kind == "f" and values.ndim > 1 and values.size > 1000:
+            if kind is np.float16 and np.abs(values).max() < np.finfo(kind).max:
+                cast = onnx.helper.make_node(
+                    "Cast", [name + HALVED], [name], to=onnx.TensorProto.FLOAT
+                )
+                graph.node.insert(0, cast)
+                tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(kind), name + HALVED))
+            else:
+                tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(np.float32), name))
+    return model
+
+
+def write_graph(
+    stage: nn.Module,
+    inputs: dict[str, Tensor],
+    outputs: list[str],
+    path: Path,
+    varying: dict[str, dict[int, str]] | None = None,
+    notes: dict[str, str] | None = None,
+) -> None:
+    """Export one graph. Its shapes are fixed, but for the axes named in `varying`."""
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         # The tracer warns of each shape that it freezes, and frozen shapes are the aim.
@@ -67,11 +102,14 @@ def _write(stage: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path
             input_names=list(inputs),
             output_names=outputs,
             opset_version=OPSET,
+            dynamic_axes=varying,
             dynamo=False,
         )
-    model = onnxslim.slim(onnx.load_from_string(buffer.getvalue()))
-    onnx.helper.set_model_props(model, {"holdshort_format": str(MODEL_FORMAT)})
-    onnx.save(model, path)
+    model = onnx.load_from_string(buffer.getvalue())
+    model = with_weights_as(model if varying else onnxslim.slim(model), np.float16)
+    onnx.helper.set_model_props(model, {"holdshort_format": str(MODEL_FORMAT)} | (notes or {}))
+    with saving(path) as file:
+        file.write(sealed(model.SerializeToString()))
 
 
 def export(network: MaskRCNN, folder: Path) -> None:
@@ -79,6 +117,6 @@ def export(network: MaskRCNN, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     picture = torch.zeros(1, INPUT_HEIGHT, INPUT_WIDTH, 3, dtype=torch.uint8)
     outputs = ["table", "boxes", "scores"]
-    _write(BoxStage(network), {"picture": picture}, outputs, folder / BOX_STAGE_FILE)
+    write_graph(BoxStage(network), {"picture": picture}, outputs, folder / BOX_STAGE_FILE)
     inputs = {"table": torch.zeros(1, TABLE_ROWS, CHANNELS), "boxes": torch.ones(MASKS_PER_PASS, 4)}
-    _write(MaskStage(network), inputs, ["masks"], folder / MASK_STAGE_FILE)
+    write_graph(MaskStage(network), inputs, ["masks"], folder / MASK_STAGE_FILE)

@@ -11,11 +11,12 @@ from models.detector.conditions import degraded, exposure
 from models.detector.labels import Annotation, LabelledPicture, object_mask
 from models.detector.shapes import CLASS_COUNT, INPUT_HEIGHT, INPUT_WIDTH, PADDING_GREY, STRIDES
 from models.detector.training.decoys import decoy
+from models.detector.training.hints import HINT_CHANNELS, HINT_STRIDE, Hints
 
 MOST_OBJECTS = 60
 # How often a canvas is cut into (columns, rows).
 LAYOUTS = {(1, 1): 0.3, (2, 1): 0.3, (2, 2): 0.3, (3, 2): 0.1}
-PASTED_LENGTHS = ((40, 300), (22, 130), (22, 150))
+PASTED_LENGTHS = ((26, 280), (20, 130), (18, 150))
 LEAST_VISIBLE = 0.18
 
 
@@ -34,6 +35,11 @@ class Canvas:
             (CLASS_COUNT, INPUT_HEIGHT // STRIDES[0], INPUT_WIDTH // STRIDES[0]), np.bool_
         )
     )
+    hints: NDArray[np.float32] = field(
+        default_factory=lambda: np.zeros(
+            (INPUT_HEIGHT // HINT_STRIDE, INPUT_WIDTH // HINT_STRIDE, HINT_CHANNELS), np.float32
+        )
+    )
     boxes: list[NDArray[np.float64]] = field(default_factory=list)
     classes: list[int] = field(default_factory=list)
     has_mask: list[bool] = field(default_factory=list)
@@ -42,6 +48,23 @@ class Canvas:
         """Teach nothing about one category inside a box."""
         x0, y0, x1, y1 = (box / STRIDES[0]).astype(int)
         self.ignored[category - 1, y0 : y1 + 1, x0 : x1 + 1] = True
+
+    def hint(
+        self,
+        grid: NDArray[np.float16] | None,
+        covered: NDArray[np.bool_],
+        spread: NDArray[np.float64],
+    ) -> None:
+        """Lay a picture's hints under the `covered` pixels. Its corners are at `spread` (2, 2)."""
+        middle = HINT_STRIDE // 2
+        rows, columns = covered[middle::HINT_STRIDE, middle::HINT_STRIDE].nonzero()
+        self.hints[rows, columns] = 0
+        if grid is not None:
+            pixels = np.column_stack([columns, rows]) * HINT_STRIDE + middle
+            shares = (pixels - spread[0]) / (spread[1] - spread[0])
+            inside = ((shares >= 0) & (shares < 1)).all(1)
+            across, down = (shares[inside] * grid.shape[1::-1]).astype(int).T
+            self.hints[rows[inside], columns[inside]] = grid[down, across]
 
     def would_hide(self, box: NDArray[np.float64]) -> bool:
         """Whether something pasted in a box would cover a quarter of any object."""
@@ -65,11 +88,6 @@ class Canvas:
         return len(self.boxes)
 
 
-def _corners(label: Annotation) -> NDArray[np.float64]:
-    x, y, width, height = label.bbox
-    return np.array([x, y, x + width, y + height])
-
-
 def _sampling_weights(pictures: list[LabelledPicture]) -> NDArray[np.float64]:
     """Favour rare sources and classes, busy pictures, and boxes that no model drew."""
     groups, worth = [], []
@@ -86,8 +104,8 @@ def _sampling_weights(pictures: list[LabelledPicture]) -> NDArray[np.float64]:
 class MosaicMaker:
     """Draws random canvases from labelled pictures."""
 
-    def __init__(self, pictures: list[LabelledPicture]) -> None:
-        self._pictures = pictures
+    def __init__(self, pictures: list[LabelledPicture], hints: Hints) -> None:
+        self._pictures, self._hints = pictures, hints
         self._weights = _sampling_weights(pictures)
         cutouts: dict[int, list[tuple[LabelledPicture, Annotation]]] = {}
         for picture in pictures:
@@ -128,7 +146,7 @@ class MosaicMaker:
         scaled = size * scale * np.exp(rng.uniform(-0.1, 0.1, 2))
         corner = rng.random(2) * (room - scaled)
         if picture.objects and rng.random() < 0.7:
-            focus = _corners(picture.objects[rng.integers(len(picture.objects))])
+            focus = picture.objects[rng.integers(len(picture.objects))].corners
             centred = room / 2 - (focus[:2] + focus[2:]) / 2 * scaled / size
             corner = np.where(scaled > room, centred.clip(room - scaled, 0), corner)
         self._place(canvas, picture, picture.objects, window, window[:2] + corner, scaled, rng)
@@ -163,8 +181,8 @@ class MosaicMaker:
             origin = corner - np.array(label.bbox[:2]) * scale
             self._place(canvas, picture, [label], window, origin, scaled, rng, cut_out=True)
 
-    @staticmethod
     def _place(
+        self,
         canvas: Canvas,
         picture: LabelledPicture,
         labels: list[Annotation],
@@ -192,8 +210,10 @@ class MosaicMaker:
 
         area = np.s_[window[1] : window[3], window[0] : window[2]]
         pixels = exposure(fitted(picture.pixels(), PADDING_GREY), rng)
+        covered = np.zeros(canvas.instances.shape, np.bool_)
+        covered[area] = True
         for label in labels:
-            box = _corners(label) * np.tile(factor, 2) + np.tile(shift, 2)
+            box = label.corners * np.tile(factor, 2) + np.tile(shift, 2)
             if mirrored:
                 box[[0, 2]] = room[0] - box[[2, 0]]
             box += np.tile(window[:2], 2)
@@ -210,5 +230,8 @@ class MosaicMaker:
             if cut_out:
                 opacity = cover.astype(np.float32) / 255
                 blended = cv2.blendLinear(pixels, canvas.pixels[area], opacity, 1 - opacity)
-                pixels = np.asarray(blended)
+                pixels, covered[area] = np.asarray(blended), cover > 127
         canvas.pixels[area] = pixels
+        spread = np.array([shift, shift + size])
+        spread[:, 0] = room[0] - spread[:, 0] if mirrored else spread[:, 0]
+        canvas.hint(self._hints.get(picture.image.file_name), covered, spread + window[:2])

@@ -20,13 +20,15 @@ from models.detector.training.hardware import avoid_slow_gradients
 from models.detector.training.roi_align import LEVEL_HEIGHTS, LEVEL_WIDTHS, roi_align
 
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
+BACKBONE_WIDTHS = (40, 112, 160)
 BOX_SIDE = 7
 CANDIDATES = 300
 PROPOSAL_OVERLAP = 0.65
 BACKGROUND_LOGIT = -4.5
 
 
-def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+    """A convolution, normalised and rectified."""
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
@@ -57,17 +59,20 @@ class Pyramid(nn.Module):
         self.frozen = nn.Sequential(*stem, *stages[:2]).requires_grad_(False)
         self.stages = nn.ModuleList([stages[2], nn.Sequential(*stages[3:5]), stages[5]])
         avoid_slow_gradients(self.stages)
-        self.lateral = nn.ModuleList(_block(width, CHANNELS, 1) for width in (40, 112, 160))
-        self.top_down = nn.ModuleList(_block(CHANNELS, CHANNELS) for _ in range(2))
-        self.shrink = nn.ModuleList(_block(CHANNELS, CHANNELS, stride=2) for _ in range(3))
-        self.bottom_up = nn.ModuleList(_block(CHANNELS, CHANNELS) for _ in range(3))
+        self.lateral = nn.ModuleList(block(width, CHANNELS, 1) for width in BACKBONE_WIDTHS)
+        self.top_down = nn.ModuleList(block(CHANNELS, CHANNELS) for _ in range(2))
+        self.shrink = nn.ModuleList(block(CHANNELS, CHANNELS, stride=2) for _ in range(3))
+        self.bottom_up = nn.ModuleList(block(CHANNELS, CHANNELS) for _ in range(3))
 
-    def forward(self, pictures: Tensor) -> list[Tensor]:
-        features = self.frozen(pictures)
-        levels = []
-        for stage, lateral in zip(self.stages, self.lateral, strict=True):
-            features = stage(features)
-            levels.append(lateral(features))
+    def backbone(self, pictures: Tensor) -> list[Tensor]:
+        """MobileNetV3's maps at strides 8, 16 and 32."""
+        maps = [self.frozen(pictures)]
+        for stage in self.stages:
+            maps.append(stage(maps[-1]))
+        return maps[1:]
+
+    def forward(self, maps: list[Tensor]) -> list[Tensor]:
+        levels = [lateral(each) for lateral, each in zip(self.lateral, maps, strict=True)]
         for level in (1, 0):
             coarser = interpolate(levels[level + 1], scale_factor=2.0)
             levels[level] = self.top_down[level](levels[level] + coarser)
@@ -93,7 +98,7 @@ class ProposalNetwork(nn.Module):
             output = nn.Conv2d(hidden, CLASS_COUNT + 4, 1)
             nn.init.normal_(output.weight, std=0.01)
             output.bias = nn.Parameter(torch.tensor([BACKGROUND_LOGIT] * CLASS_COUNT + [1.0] * 4))
-            self.heads.append(nn.Sequential(_block(CHANNELS, hidden), output))
+            self.heads.append(nn.Sequential(block(CHANNELS, hidden), output))
             cells = torch.cartesian_prod(torch.arange(height), torch.arange(width)).flip(1)
             centres.append((cells + 0.5) * stride)
             strides.append(torch.full((height * width, 1), float(stride)))
@@ -155,9 +160,9 @@ class MaskHead(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _block(CHANNELS, 48),
-            _block(48, 48),
-            _block(48, 48),
+            block(CHANNELS, 48),
+            block(48, 48),
+            block(48, 48),
             nn.Conv2d(48, 4, 3, padding=1),
             nn.PixelShuffle(2),
         )
@@ -180,6 +185,10 @@ class MaskRCNN(nn.Module):
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Return the pyramid as a table, and each of its cells' class logits and box."""
-        levels = self.pyramid(pictures)
+        return self.dense(self.pyramid.backbone(pictures))
+
+    def dense(self, maps: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """The same, from the backbone's maps."""
+        levels = self.pyramid(maps)
         logits, boxes = self.proposal_network(levels)
         return _flatten(levels).float(), logits, boxes

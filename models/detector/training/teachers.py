@@ -9,10 +9,9 @@ import torch
 from numpy.typing import NDArray
 from transformers import DetrForObjectDetection, SamModel
 
+from models.detector.shapes import COCO_IDS
 from models.detector.training.hardware import DEVICE, mixed_precision, normalised
 
-# COCO's ids for aeroplane; car, bus and lorry; person.
-COCO_IDS = ([5], [3, 6, 8], [1])
 DETR_SIDE = 640
 SHEET_SIDE = 1024
 CELL_AREA = 190**2

@@ -1,0 +1,1 @@
+"""Trains the change network. Needs the train extra."""
