@@ -169,8 +169,9 @@ def measure(load: Load, seconds: int, folder: Path) -> str:
     each = 1e3 / len(passes)
     return (
         f"{load}\n"
-        f"  a pass: {plain * each:.2f} ms unrecorded; recording adds {(recorded - plain) * each:.2f}"
-        f" ms, or {100 * (recorded - plain) / seconds:.1f}% of a core;"
+        f"  a pass: {plain * each:.2f} ms unrecorded;"
+        f" recording adds {(recorded - plain) * each:.2f} ms,"
+        f" or {100 * (recorded - plain) / seconds:.1f}% of a core;"
         f" row by row, inputs alone, {usual * each:.2f} ms\n"
         f"  a day: {size * DAY / 1e9:.2f} GB; row by row, {usual_size * DAY / 1e9:.1f} GB\n"
         f"  saving the state: {saving * 1e3:.1f} ms; rerun: {seconds / rerun:.0f} times real time,"
@@ -179,7 +180,7 @@ def measure(load: Load, seconds: int, folder: Path) -> str:
 
 
 def alarm_waits(folder: Path, count: int) -> list[float]:
-    """Seconds by which writing each of so many alarms held it back, under a load of 64 boxes."""
+    """Seconds that each of so many alarms would be held back, under a load of 64 boxes."""
     load, link, waits = Load(64, 200, 40), Script(), []
     passes = traffic(load, count // 10 + 1)
     with Recorder(folder, patience=5) as recorder:

@@ -120,7 +120,7 @@ def layout_in(text: str, table: str) -> Layout:
 
 def compress(content: bytes) -> bytes:
     """With a checksum, so that damage on the disk cannot pass for data."""
-    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(content)
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(content)
 
 
 def expand(blob: bytes) -> bytes:

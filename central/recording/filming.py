@@ -1,10 +1,12 @@
 """Chooses the previews that are kept: those around an alarm, and one in each stretch."""
 
+import math
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from airfield.alerts import AlertKey
 from airfield.messages import Alert, Preview
 from airfield.site import Site
 
@@ -42,9 +44,12 @@ class Film:
             runway.name: [camera.id for camera in site.cameras_of(runway)]
             for runway in site.runways
         }
-        self._alarmed_at: dict[object, float] = {}
+        self._alarmed_at: dict[AlertKey, float] = {}
+        self._heard_at: dict[str, float] = {}
+        self._saw_at: dict[str, float] = {}
         self._takes: dict[str, _Take] = {}
         self._have_still: set[str] = set()
+        self._since = math.inf
 
     def new_stretch(self) -> None:
         """Keep each camera's next picture."""
@@ -54,13 +59,16 @@ class Film:
         self, previews: Iterable[Preview], standing: Iterable[Alert], utc: float
     ) -> tuple[list[Preview], list[tuple[str, float, float]]]:
         """The pictures to store, and each new or longer clip's camera, start and end."""
-        kept = []
+        kept, self._since = [], min(self._since, utc)
         for preview in previews:
             if (held := self._held.get(preview.camera)) is None:
                 continue
             held.append(preview.model_copy(update={"time": utc}))
+            self._heard_at[preview.camera] = utc
+            if preview.figures:
+                self._saw_at[preview.camera] = utc
             most = self._share // max(len(preview.jpeg), 1)
-            while len(held) > most or not 0 <= utc - held[0].time <= self._before:
+            while len(held) > max(most, 1) or not 0 <= utc - held[0].time <= self._before:
                 held.popleft()
             if preview.camera not in self._have_still:
                 self._have_still.add(preview.camera)
@@ -79,25 +87,23 @@ class Film:
     def _wanted(self, standing: Iterable[Alert], utc: float) -> set[str]:
         alarms = [alert for alert in standing if alert.stage == "alarm"]
         self._alarmed_at = {alert.key: self._alarmed_at.get(alert.key, utc) for alert in alarms}
+        runways = {
+            key[1] for key, since in self._alarmed_at.items() if utc - since <= LONGEST_ALARM
+        }
         wanted = set()
-        for alert in alarms:
-            if utc - self._alarmed_at[alert.key] <= LONGEST_ALARM:
-                cameras = self._cameras.get(alert.runway, self._held)
-                wanted |= {
-                    camera
-                    for camera in cameras
-                    if camera in self._takes or self._has_news(camera, len(cameras))
-                }
+        for cameras in (self._cameras.get(runway, self._held) for runway in runways):
+            news = self._heard_at if len(cameras) <= FEW_CAMERAS else self._saw_at
+            wanted |= {
+                camera
+                for camera in cameras
+                if camera in self._takes or abs(utc - news.get(camera, math.inf)) <= self._before
+            }
         return wanted
-
-    def _has_news(self, camera: str, cameras: int) -> bool:
-        held = self._held[camera]
-        return bool(held) and (cameras <= FEW_CAMERAS or any(p.figures for p in held))
 
     def _roll(self, camera: str, utc: float) -> tuple[str, float, float] | None:
         take = self._takes.get(camera)
         if take is None or not take.began <= utc <= take.began + LONGEST_CLIP:
-            take = self._takes[camera] = _Take(utc - self._before, utc)
+            take = self._takes[camera] = _Take(max(utc - self._before, self._since), utc)
         # Rounded up, so that the journal is told once a second and not on every pass.
         if utc + self._after <= take.until:
             return None

@@ -11,9 +11,23 @@ from airfield.surveillance import TRACK, Tracks
 from central.recording.chunks import LAYOUTS, Entry, Rows, converted
 from central.safety.forecast import predicted_path
 from central.safety.movers import Mover
+from central.safety.outline import Outline
 
 if TYPE_CHECKING:
     from central.node import CentralNode
+
+# Metres or seconds. A power of two leaves the low bits zero, which halves a stored track.
+GRAIN = 1 / 32
+MEASURED = ("x", "y", "vx", "vy", "ax", "ay", "sigma", "altitude", "seen")
+
+
+class _Shape(NamedTuple):
+    x: float
+    y: float
+    heading: float
+    length: float
+    width: float
+    is_box: bool
 
 
 class Doing(NamedTuple):
@@ -22,10 +36,18 @@ class Doing(NamedTuple):
     activity: str
     course: str | None
     inside: tuple[str, ...]
-    outline: tuple[Point, ...]
+    shape: _Shape | None
     is_shadow: bool
-    heading: Point | None = None
-    path: tuple[Point, ...] = ()
+    heading: Point | None
+    path: tuple[Point, ...]
+
+    @property
+    def outline(self) -> tuple[Point, ...]:
+        """Its corners on the ground, from the nose round, if a camera has outlined it."""
+        if self.shape is None:
+            return ()
+        corners = Outline(**self.shape._asdict(), doubt=0).corners()
+        return tuple((x, y) for x, y in corners.round(1).tolist())
 
 
 class _Scene(Record):
@@ -57,13 +79,15 @@ class Frame(NamedTuple):
 
 
 def _doing(mover: Mover) -> Doing:
+    shape, heading = mover.outline, mover.heading
+    # Rounded by way of whole numbers, which is several times as quick, for hundreds of movers.
     return Doing(
         mover.activity.value,
         mover.course.name if mover.course else None,
         tuple(sorted(strip.name for strip in mover.inside)) if mover.inside else (),
-        tuple(map(tuple, mover.outline.corners().round(1).tolist())) if mover.outline else (),
+        _Shape._make([*[round(n * 10) / 10 for n in shape[:5]], shape.is_box]) if shape else None,
         mover.is_shadow,
-        mover.heading and (round(mover.heading[0], 2), round(mover.heading[1], 2)),
+        heading and (round(heading[0] * 100) / 100, round(heading[1] * 100) / 100),
         tuple([(round(x), round(y)) for x, y in predicted_path(mover)]),
     )
 
@@ -94,9 +118,11 @@ def frame_of(node: "CentralNode", cameras: Iterable[str], now: float, utc: float
 def frame_entry(frame: Frame) -> Entry:
     """One line, and a row for each track."""
     fields = frame._asdict()
-    rows = fields.pop("tracks").astype(LAYOUTS["frames"]).tobytes()
+    rows = fields.pop("tracks").astype(LAYOUTS["frames"])
+    for name in MEASURED:
+        rows[name] = np.rint(rows[name] / GRAIN) * GRAIN
     scene = _Scene.model_construct(count=len(frame.tracks), **fields)
-    return Entry(frame.time, scene.model_dump_json().encode() + b"\n", rows)
+    return Entry(frame.time, scene.model_dump_json().encode() + b"\n", rows.tobytes())
 
 
 def frames_in(lines: Iterable[bytes], rows: Rows) -> Iterator[Frame]:

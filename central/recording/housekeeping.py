@@ -1,6 +1,7 @@
 """Deletes what has expired, sheds routine data from a full disk, and has clips encoded."""
 
 import logging
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -30,18 +31,19 @@ BEFORE_ALARM, AFTER_ALARM = 120.0, 60.0
 # Some other program may be what fills the disk, and shedding would not stop it.
 EVIDENCE_IS_SAFE_FOR = DAY
 LEAST_ROOM = 16 << 20
-CLIPS_AT_ONCE = 32
+CLIPS_AT_ONCE, EXPIRED_AT_ONCE = 32, 12
+LOWEST_PRIORITY = 19
 
 _BY_WORTH = """
 SELECT id, ended, EXISTS (
-    SELECT 1 FROM events WHERE time BETWEEN began - ? AND ended + ?
+    SELECT 1 FROM events INDEXED BY alarms WHERE time BETWEEN began - ? AND ended + ?
     AND type = 'alert' AND json_extract(data, '$.stage') = 'alarm'
 ) AS is_evidence FROM stretches ORDER BY is_evidence, number
 """
 
 
 def start_encoding(folder: Path, target: Path, clips: Sequence[str]) -> subprocess.Popen[bytes]:
-    """Encode clips of the recording in `folder` into `target`, at the lowest priority."""
+    """Encode clips of the recording in `folder` into `target`, in a process of its own."""
     command = [sys.executable, "-m", "central.recording.video", folder.resolve(), target.resolve()]
     quiet = subprocess.DEVNULL
     return subprocess.Popen(
@@ -81,15 +83,17 @@ class Housekeeper(Writer):
             return
         with closing(self._read()) as journal:
             if self._swept_in != self.stretch:
-                self._swept_in = self.stretch
-                self._expire(journal)
+                stretch = self.stretch
+                self._swept_in = stretch if self._expire(journal) else ""
             if self._lacks() > 0:
                 self._shed(journal)
             self.has_room = shutil.disk_usage(self._folder).free > LEAST_ROOM
             if self._lacks() > 0:
                 raise EquipmentError("the disk is nearly full, and no old data is left to shed")
             if self._encoder is None or self._encoder.poll() is not None:
-                self._encode(journal, CLIPS_AT_ONCE)
+                self._encoder = self._encode(journal, CLIPS_AT_ONCE)
+                if self._encoder:
+                    os.setpriority(os.PRIO_PROCESS, self._encoder.pid, LOWEST_PRIORITY)
 
     def release(self) -> None:
         """Stop encoding. The next start takes it up again."""
@@ -101,9 +105,9 @@ class Housekeeper(Writer):
         """Once the writers have closed, encode all that is left, and wait for it."""
         self._tried, self.stretch = set(), ""
         with closing(self._read()) as journal:
-            self._encode(journal, sys.maxsize)
-        if self._encoder:
-            self._encoder.wait()
+            encoder = self._encode(journal, sys.maxsize)
+        if encoder:
+            encoder.wait()
 
     def _read(self) -> sqlite3.Connection:
         return open_to_read(self._folder / JOURNAL_FILE, JOURNAL_TABLES)
@@ -115,12 +119,14 @@ class Housekeeper(Writer):
         for suffix in ("-wal", "-shm", ""):
             Path(f"{stretch_path(self._folder, stretch)}{suffix}").unlink(missing_ok=True)
 
-    def _expire(self, journal: sqlite3.Connection) -> None:
+    def _expire(self, journal: sqlite3.Connection) -> bool:
+        """Delete a few stretches, so that no alarm waits long. Returns whether that was all."""
         # An operator may have acted before the first pass.
         adopt = Change("UPDATE events SET stretch = ? WHERE stretch = ''", (self.stretch,))
         self._journal.vital.append(adopt)
         rows = journal.execute("SELECT id, ended FROM stretches ORDER BY number DESC").fetchall()
-        for index in expired([ended for _, ended in rows], self.utc, self._settings.days):
+        due = list(expired([ended for _, ended in rows], self.utc, self._settings.days))
+        for index in due[-EXPIRED_AT_ONCE:]:
             stretch = rows[index][0]
             self._remove(stretch)
             clips = journal.execute("SELECT id FROM clips WHERE stretch = ?", [stretch]).fetchall()
@@ -135,15 +141,17 @@ class Housekeeper(Writer):
             Change(f"DELETE FROM {table} WHERE id NOT IN (SELECT {key} FROM {user})", ())
             for table, key, user in (("runs", "run", "stretches"), ("sites", "site", "runs"))
         )
+        return len(due) <= EXPIRED_AT_ONCE
 
     def _shed(self, journal: sqlite3.Connection) -> None:
         rows = journal.execute(_BY_WORTH, (AFTER_ALARM, BEFORE_ALARM)).fetchall()
+        kept = {path.stem for path in stretch_path(self._folder, self.stretch).parent.glob("*")}
         for stretch, ended, is_evidence in rows:
             # An alarm may yet come that wants the last minutes.
             safe_for = EVIDENCE_IS_SAFE_FOR if is_evidence else BEFORE_ALARM
             if stretch == self.stretch or abs(self.utc - ended) < safe_for:
                 continue
-            if stretch_path(self._folder, stretch).exists():
+            if stretch in kept:
                 if not self._has_shed:
                     log.warning("recording: the disk is full; shedding the oldest routine data")
                 self._has_shed = True
@@ -151,7 +159,7 @@ class Housekeeper(Writer):
                 if self._lacks() <= 0:
                     return
 
-    def _encode(self, journal: sqlite3.Connection, most: int) -> None:
+    def _encode(self, journal: sqlite3.Connection, most: int) -> subprocess.Popen[bytes] | None:
         finished = journal.execute(
             """SELECT clips.id FROM clips JOIN stretches ON stretches.id = stretch
             WHERE clips.ended < ? OR run IS NOT (SELECT run FROM stretches WHERE id = ?)""",
@@ -159,5 +167,5 @@ class Housekeeper(Writer):
         ).fetchall()
         fresh = [clip for [clip] in finished if clip not in self._tried][:most]
         self._tried.update(fresh)
-        if missing := [clip for clip in fresh if not clip_path(self._folder, clip).exists()]:
-            self._encoder = start_encoding(self._folder, self._folder, missing)
+        missing = [clip for clip in fresh if not clip_path(self._folder, clip).exists()]
+        return start_encoding(self._folder, self._folder, missing) if missing else None

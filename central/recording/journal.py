@@ -5,17 +5,17 @@ import shutil
 import sqlite3
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from airfield.errors import EquipmentError
-from central.recording.schema import JOURNAL_FILE, JOURNAL_TABLES, open_to_write
+from airfield.errors import EquipmentError, InputError
+from central.recording.schema import JOURNAL_FILE, JOURNAL_TABLES, open_to_read, open_to_write
 from central.recording.writer import Writer, drain
 
 RESERVE = 4 << 20
 MOST_WAITING = 100_000
-ROUTINE_BATCH = 500
+BATCH = 500
 
 
 class Change(NamedTuple):
@@ -59,17 +59,26 @@ class Journal(Writer):
         if not self._path.exists():
             self.release()
         database = self._database or self._open()
-        self._commit(database, self.vital, MOST_WAITING)
-        # In batches, and giving way, so that no alarm waits behind a box's backlog.
-        while self.routine and not self.reserve_is_low and not self.vital:
-            self._commit(database, self.routine, ROUTINE_BATCH)
+        while self.vital:
+            self._commit(database, self.vital)
+        # No alarm waits behind more than one batch of a box's backlog.
+        while self.routine and not self.reserve_is_low:
+            self._commit(database, self.routine)
+            if not self._is_closing:
+                break
         if not self._waiting and not self.vital:
             self._renew_reserve(database)
 
     def release(self) -> None:
         """Close the journal, and let another recorder have the folder."""
-        self._database, self._has_grown = None, False
-        self._files.close()
+        database, self._database, self._has_grown = self._database, None, False
+        # The last to close a database deletes its log, unless that is a reader.
+        with ExitStack() as last, suppress(sqlite3.Error, InputError):
+            last.callback(self._files.close)
+            if database:
+                database.executescript("PRAGMA busy_timeout = 200; PRAGMA wal_checkpoint(FULL)")
+                last.enter_context(closing(open_to_read(self._path, JOURNAL_TABLES)))
+                database.close()
 
     def _open(self) -> sqlite3.Connection:
         self._path.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
@@ -85,8 +94,8 @@ class Journal(Writer):
         self.openings += 1
         return database
 
-    def _commit(self, database: sqlite3.Connection, queue: deque[Change], most: int) -> None:
-        changes = drain(queue, most)
+    def _commit(self, database: sqlite3.Connection, queue: deque[Change]) -> None:
+        changes = drain(queue, BATCH)
         try:
             with database:
                 for change in changes:

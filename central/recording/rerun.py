@@ -6,8 +6,8 @@ The journal says what was raised. A rerun can only confirm that, or show where i
 import json
 import logging
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,13 +26,12 @@ SAME_MOMENT = 2.0
 
 
 class Step(NamedTuple):
-    """One pass of a rerun. Only if it `is_exact` did the node have the recorded code and state."""
+    """One pass of a rerun. Unless it `is_warm`, the node may lack what it had learned before."""
 
     stretch: Stretch
     given: Pass
     node: CentralNode
     changes: list[Alert]
-    is_exact: bool
     is_warm: bool
 
 
@@ -66,7 +65,7 @@ def _resumed(recording: Recording, stretch: Stretch, node: CentralNode) -> bool:
 def rerun(recording: Recording, start: float = -EVER, end: float = EVER) -> Iterator[Step]:
     """Every pass of the period that was kept, after those that it takes to lead up to it."""
     link, node = _Playback(), None
-    position, is_exact, warm_at = ("", 0), False, -math.inf
+    position, warm_at = ("", 0), -math.inf
     wanted = {stretch.run for stretch in recording.stretches(start, end)}
     for stretch in recording.stretches(start - WARM_UP, end):
         is_own = stretch.build == build()
@@ -76,9 +75,9 @@ def rerun(recording: Recording, start: float = -EVER, end: float = EVER) -> Iter
         arguments = json.loads(stretch.arguments)
         fresh = CentralNode(recording.site_of(stretch), link, arguments["boot"], arguments["name"])
         if _resumed(recording, stretch, fresh):
-            node, is_exact, warm_at = fresh, is_own, -math.inf
+            node, warm_at = fresh, -math.inf
         elif node is None or position != (stretch.run, stretch.first_pass):
-            node, is_exact, warm_at = fresh, False, stretch.began + WARM_UP
+            node, warm_at = fresh, stretch.began + WARM_UP
         for count, given in enumerate(recording.passes_of(stretch, -EVER, end), 1):
             link.messages = given.messages
             try:
@@ -90,7 +89,7 @@ def rerun(recording: Recording, start: float = -EVER, end: float = EVER) -> Iter
                 node = None
                 break
             position = stretch.run, stretch.first_pass + count
-            yield Step(stretch, given, node, changes, is_exact, given.utc >= warm_at)
+            yield Step(stretch, given, node, changes, given.utc >= warm_at)
 
 
 @dataclass
@@ -98,7 +97,7 @@ class Comparison:
     """What became of each recorded change in an alert, and what the rerun raised besides."""
 
     exact: list[Alert] = field(default_factory=list)
-    alike: list[Alert] = field(default_factory=list)
+    alike: list[tuple[Alert, Alert]] = field(default_factory=list)
     missed: list[Alert] = field(default_factory=list)
     extra: list[Alert] = field(default_factory=list)
     unchecked: list[Alert] = field(default_factory=list)
@@ -107,30 +106,38 @@ class Comparison:
     @property
     def differs(self) -> bool:
         """Whether the rerun and the journal disagree."""
-        return bool(self.missed or self.extra)
+        return bool(self.missed or self.extra or self.alike)
 
-    def match(self, recorded: list[Alert], raised: list[Alert], is_exact: bool) -> None:
+    def match(self, recorded: list[Alert], raised: list[Alert]) -> None:
         """Pair them off: field for field, or else by kind, stage, runway and roughly by time."""
-
-        def key(alert: Alert) -> object:
-            return alert if is_exact else (alert.kind, alert.stage, alert.runway)
-
+        ours, theirs = Counter(recorded), Counter(raised)
+        self.exact += (ours & theirs).elements()
         left: dict[object, list[Alert]] = defaultdict(list)
-        for alert in reversed(raised):
-            left[key(alert)].append(alert)
-        for alert in recorded:
-            candidates = left[key(alert)]
+        for alert in reversed(list((theirs - ours).elements())):
+            left[alert.kind, alert.stage, alert.runway].append(alert)
+        for alert in (ours - theirs).elements():
+            candidates = left[alert.kind, alert.stage, alert.runway]
             while candidates and candidates[-1].time < alert.time - SAME_MOMENT:
                 self.extra.append(candidates.pop())
             if candidates and candidates[-1].time <= alert.time + SAME_MOMENT:
-                (self.exact if candidates.pop() == alert else self.alike).append(alert)
+                self.alike.append((alert, candidates.pop()))
             else:
                 self.missed.append(alert)
         self.extra += [alert for candidates in left.values() for alert in candidates]
 
+    def differences(self) -> list[tuple[float, str]]:
+        """Each one's time, and a sentence about it."""
+        found = [(a.time, f"raised, but not by the rerun: {a.describe()}") for a in self.missed]
+        found += [(a.time, f"raised by the rerun alone: {a.describe()}") for a in self.extra]
+        found += [
+            (a.time, f"raised as {a.describe()}; rerun at {b.time - a.time:+.2f} s: {b.describe()}")
+            for a, b in self.alike
+        ]
+        return sorted(found)
+
     def summary(self) -> str:
         """A sentence for a person."""
-        counts = {
+        counts: dict[str, Sized] = {
             "came out exactly": self.exact,
             f"came out alike (kind, stage and runway, within {SAME_MOMENT:.0f} s)": self.alike,
             "did not come out": self.missed,
@@ -155,20 +162,20 @@ def compare(
     on_step: Callable[[Step], None] = lambda _: None,
 ) -> Comparison:
     """Rerun a period, and account for every change that the journal has in it."""
-    covered: dict[str, tuple[float, float, bool]] = {}
+    covered: dict[str, tuple[float, float]] = {}
     raised: dict[str, list[Alert]] = defaultdict(list)
     for step in rerun(recording, start, end):
         if step.is_warm and step.given.utc >= start:
             key, utc = step.stretch.id, step.given.utc
-            covered[key] = covered[key][0] if key in covered else utc, utc, step.is_exact
+            covered[key] = covered[key][0] if key in covered else utc, utc
             raised[key] += step.changes
             on_step(step)
     comparison = Comparison()
     # By run, so that a change which has moved into the next stretch is still paired.
-    pairs: dict[tuple[str, bool], tuple[list[Alert], list[Alert]]] = {}
+    pairs: dict[str, tuple[list[Alert], list[Alert]]] = {}
     for stretch in recording.stretches(start, end):
-        first, last, is_exact = covered.get(stretch.id, (EVER, EVER, False))
-        recorded, again = pairs.setdefault((stretch.run, is_exact), ([], []))
+        first, last = covered.get(stretch.id, (EVER, EVER))
+        recorded, again = pairs.setdefault(stretch.run, ([], []))
         journal = recording.alerts_in(stretch)
         # A kill may come after a pass's inputs are written, and before its alerts are or are shown.
         was_cut_off = not stretch.is_closed and not any(alert.time >= last for alert in journal)
@@ -178,6 +185,6 @@ def compare(
                 (recorded if first <= alert.time <= last else comparison.unchecked).append(alert)
         if stretch.build != build():
             comparison.other_releases.add(f"release {stretch.release}, build {stretch.build}")
-    for (_, is_exact), (recorded, again) in pairs.items():
-        comparison.match(recorded, again, is_exact)
+    for recorded, again in pairs.values():
+        comparison.match(recorded, again)
     return comparison

@@ -27,8 +27,10 @@ log = logging.getLogger(__name__)
 
 RETRY_AFTER = 10.0
 FRAME_EVERY = 0.5
-# With more changes than this in a second, a frame for each would cost more than it shows.
-FRAMES_APART = 0.1
+# With this many tracks and no alert about any, half as many frames will do.
+CROWD = 100
+# A change in an alert gets a frame at once, unless that would take much of the node's time.
+SECONDS_A_TRACK = 0.001
 NOTE_END_EVERY = 5.0
 # A stretch is unbroken time: it ends where the node stalls or the clock steps.
 LONGEST_PAUSE = 5.0
@@ -109,7 +111,7 @@ class Run:
         if is_first:
             recorder.event("start", {"node": node.name, "release": self._release}, utc)
         self._film.new_stretch()
-        self._framed_at, state = -math.inf, None
+        self._framed_at, self._noted_at, state = -math.inf, utc, None
         try:
             state = None if is_first else save_state(node)
         finally:
@@ -143,7 +145,7 @@ class Run:
         """Queue all that need not be written before it is shown."""
         node, recorder = self._node, self._recorder
         news = list(self._noticer.leases(node))
-        if utc - self._framed_at >= (FRAMES_APART if self._needs_frame else FRAME_EVERY):
+        if utc - self._framed_at >= self._frame_interval():
             self._framed_at, self._needs_frame = utc, False
             recorder.routine.add("frames", frame_entry(frame_of(node, self._cameras, now, utc)))
             news += self._noticer.movements(node)
@@ -159,6 +161,16 @@ class Run:
         self._keep_pictures(utc)
         if utc - self._noted_at >= NOTE_END_EVERY:
             self._note_end()
+
+    def _frame_interval(self) -> float:
+        tracks = len(self._node.judge.tracks)
+        if self._needs_frame:
+            return min(tracks * SECONDS_A_TRACK, FRAME_EVERY)
+        if tracks > CROWD and not any(
+            alert.targets for alert in self._node.board.standing.values()
+        ):
+            return 2 * FRAME_EVERY
+        return FRAME_EVERY
 
     def _keep_pictures(self, utc: float) -> None:
         previews = [message for message in self._node.arrived if isinstance(message, Preview)]

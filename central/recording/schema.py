@@ -29,6 +29,8 @@ CREATE TABLE events (
 );
 CREATE INDEX events_by_time ON events (time);
 CREATE INDEX events_by_stretch ON events (stretch, type);
+CREATE INDEX alarms ON events (time)
+    WHERE type = 'alert' AND json_extract(data, '$.stage') = 'alarm';
 CREATE UNIQUE INDEX events_once ON events (once) WHERE once IS NOT NULL;
 CREATE TABLE clips (
     id TEXT PRIMARY KEY, stretch TEXT NOT NULL, camera TEXT NOT NULL,

@@ -17,6 +17,8 @@ import shapely
 from numpy.typing import NDArray
 
 import airfield
+from airfield.equipment import Camera
+from airfield.feed_settings import Feed
 from airfield.site import Site
 from central.node import CentralNode
 from models.fusion.fuser import Fuser, open_fuser
@@ -56,9 +58,9 @@ def _shape(content: bytes, is_prepared: bool) -> shapely.Geometry:
     return shape
 
 
-def _given(name: str) -> None:
+def _given(kind: str, name: str) -> None:
     """Stands in a saved state for what the loader supplies."""
-    raise NotImplementedError(name)
+    raise pickle.UnpicklingError(f"only a loader can supply the {kind} {name}")
 
 
 class _Saver(pickle.Pickler):
@@ -69,9 +71,9 @@ class _Saver(pickle.Pickler):
             return _array, (content.getvalue(), isinstance(value, np.generic))
         if isinstance(value, shapely.Geometry):
             return _shape, (shapely.to_wkb(value), bool(shapely.is_prepared(value)))
-        if isinstance(value, Site | Fuser):
-            # The site holds passwords.
-            return _given, ("site" if isinstance(value, Site) else "fuser",)
+        # Cameras and feeds hold passwords.
+        if isinstance(value, Site | Camera | Feed | Fuser):
+            return _given, (type(value).__name__, getattr(value, "id", getattr(value, "name", "")))
         return NotImplemented
 
 
@@ -80,8 +82,12 @@ class _Loader(pickle.Unpickler):
         super().__init__(io.BytesIO(content))
         self._site = site
 
-    def _given(self, name: str) -> Site | Fuser:
-        return self._site if name == "site" else open_fuser(self._site.fusion_model)
+    def _given(self, kind: str, name: str) -> object:
+        if kind == "Camera":
+            return {camera.id: camera for camera in self._site.cameras}[name]
+        if kind == "Feed":
+            return {feed.name: feed for feed in self._site.feeds}[name]
+        return self._site if kind == "Site" else open_fuser(self._site.fusion_model)
 
     def find_class(self, module: str, name: str) -> Any:
         makers = {"_array": _array, "_shape": _shape, "_given": self._given}

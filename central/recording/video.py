@@ -3,7 +3,6 @@
 The recorder runs this module as a process of its own, which takes only the time that is spare.
 """
 
-import os
 import sys
 from collections.abc import Iterator
 from datetime import datetime, timezone
@@ -88,7 +87,6 @@ def encode(recording: Recording, clip: Clip) -> bytes:
 
 def main(folder: Path, target: Path, names: list[str]) -> None:
     """Write these clips of the recording in `folder` below `target`."""
-    os.nice(19)
     cv2.setNumThreads(1)
     with Recording(folder) as recording:
         for clip in (clip for clip in recording.clips() if clip.id in names):

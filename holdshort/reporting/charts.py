@@ -17,7 +17,7 @@ from holdshort.reporting.page import drawn
 from holdshort.site_drawing import AMBER, BLUE, FAINT, GREEN, LABEL_BOX, PURPLE, RED, draw_airport
 
 WIDTH = 10.0
-MARGIN = 250.0
+MARGIN = 350.0
 MARK_EVERY = 10
 MOST_PAIRS = 3
 # Each has a dash of its own, for printers and for readers who see no colour.
@@ -67,7 +67,9 @@ def event_map(site: Site, incident: Incident, frames: Sequence[Frame], parties: 
             axes.plot(*party.points[at], "o", ms=10, color=style["color"], mec="white")
             if np.isfinite(party.points[at]).all():
                 label = {"color": style["color"], "bbox": LABEL_BOX, "parse_math": False}
-                offset = 0, (14 + 12 * (number // 2)) * (-1) ** number
+                # Away from the runway, and each at its own height.
+                is_south = party.points[at, 1] < runway.point_at(runway.length / 2)[1] - 20
+                offset = 0, (14 + 12 * number) * (-1 if is_south else 1)
                 place = {"textcoords": "offset points", "ha": "center", "va": "center"}
                 axes.annotate(party.name, party.points[at], offset, weight="bold", **label, **place)
             shown.append(party.points[max(at - 1, 0) :])

@@ -16,7 +16,6 @@ from holdshort.reporting.times import duration
 
 log = logging.getLogger(__name__)
 
-MOST_DIFFERENCES = 50
 LONG_CHECK = 3600.0
 
 
@@ -75,10 +74,8 @@ def check(
         kept = TrackLog()
     with progress("Running the inputs again", math.ceil(seconds)) as advance:
         found = compare(recording, start, end, take)
-    differences = [(alert, "raised, but not by the rerun") for alert in found.missed]
-    differences += [(alert, "raised by the rerun alone") for alert in found.extra]
-    for alert, fate in sorted(differences, key=lambda pair: pair[0].time)[:MOST_DIFFERENCES]:
-        log.warning("%s %s: %s", iso_time(alert.time), fate, alert.describe())
+    for utc, difference in found.differences():
+        log.warning("%s %s", iso_time(utc), difference)
     log.log(logging.WARNING if found.differs else logging.INFO, "%s", found.summary())
     if tracks and kept:
         from airfield.tables import write_table
