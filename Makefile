@@ -41,3 +41,5 @@ $(BIN)/pip:
 	.venv-bench/bin/pip install --quiet --editable '.[bench,test,train]'
 	.venv-bench/bin/pip install --quiet --no-deps trackeval tabulate
 	touch $@
+
+include models/detector/recipe.mk

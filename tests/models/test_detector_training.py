@@ -149,8 +149,8 @@ def test_the_change_network_trains_and_exports(labels, tmp_path):
     assert (
         main(["train", "change", str(labels), "-o", str(tmp_path / "c.onnx"), "--steps", "3"]) == 0
     )
-    picture = np.zeros((40, 64, 3), np.uint8)
-    assert SolidFinder(tmp_path / "c.onnx").chances(picture, picture).shape == (10, 16)
+    picture = np.zeros((48, 64, 3), np.uint8)
+    assert SolidFinder(tmp_path / "c.onnx").chances(picture, picture).shape == (12, 16)
 
 
 def test_a_flightgear_model_is_scaled_stood_on_the_ground_and_painted(tmp_path):

@@ -1,0 +1,43 @@
+# Makes the shipped networks again, under build/models: `make models DATA=... FLIGHTGEAR=...`.
+# Each step is kept, and training resumes where it stopped.
+DATA ?= ../shared/data
+FLIGHTGEAR ?= /usr/share/games/flightgear
+WORK := build/models
+RUN := $(BIN)/holdshort
+PHOTOS := $(WORK)/labelled.json $(WORK)/apron.json $(WORK)/more.json $(WORK)/renders/labels.json
+EVERYTHING := $(PHOTOS) $(WORK)/flightgear/labels.json
+
+.PHONY: models
+models: $(WORK)/detector/start.pt $(WORK)/change.onnx
+
+$(EVERYTHING): | .venv/installed-train $(WORK)
+
+$(WORK):
+	mkdir -p $@
+
+$(WORK)/labelled.json:
+	$(RUN) label $(DATA)/photos-labelled/train.json -o $@ --masks 400
+
+$(WORK)/apron.json:
+	$(RUN) label $(DATA)/photos-labelled/images/unlabelled -o $@ --masks 80
+
+# Gdansk is left out, so that it can stand for a camera that the model has never seen.
+$(WORK)/more.json:
+	cp -r $(DATA)/photos-more/images/. $(WORK)/more
+	rm -r $(WORK)/more/gdansk*
+	$(RUN) label $(WORK)/more -o $@
+
+$(WORK)/renders/labels.json:
+	$(RUN) sandbox render $(@D)
+
+$(WORK)/flightgear/labels.json:
+	$(RUN) sandbox render $(@D) --count 900 --seed 1 --flightgear $(FLIGHTGEAR)
+
+$(WORK)/first/start.pt: $(PHOTOS)
+	$(RUN) train detector $(PHOTOS) -o $(@D) --steps 19800 --no-hints
+
+$(WORK)/detector/start.pt: $(WORK)/first/start.pt $(EVERYTHING)
+	$(RUN) train detector $(EVERYTHING) -o $(@D) --start $< --steps 14000 --learning-rate 0.001 --seed 2
+
+$(WORK)/change.onnx: $(EVERYTHING)
+	$(RUN) train change $(EVERYTHING) -o $@
