@@ -44,7 +44,8 @@ SELECT id, ended, EXISTS (
 
 def start_encoding(folder: Path, target: Path, clips: Sequence[str]) -> subprocess.Popen[bytes]:
     """Encode clips of the recording in `folder` into `target`, in a process of its own."""
-    command = [sys.executable, "-m", "central.recording.video", folder.resolve(), target.resolve()]
+    folders = [str(path.resolve()) for path in (folder, target)]
+    command = [sys.executable, "-m", "central.recording.video", *folders]
     quiet = subprocess.DEVNULL
     return subprocess.Popen(
         [*command, *clips], stdin=quiet, stdout=quiet, stderr=quiet, cwd=Path(__file__).parents[2]

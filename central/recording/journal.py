@@ -112,7 +112,8 @@ class Journal(Writer):
             database.execute(f"PRAGMA {name}") for name in ("freelist_count", "page_size")
         )
         spare = pages * size
-        is_due = spare < RESERVE * 3 // 4 or not self._has_grown
+        # Renewing takes as long as an alarm may wait, so it is left for a quiet moment.
+        is_due = spare < RESERVE * (0.6 if self._is_awaited else 0.8) or not self._has_grown
         if is_due and shutil.disk_usage(self._path).free > 3 * RESERVE:
             with database:
                 database.execute("INSERT INTO reserve VALUES (zeroblob(?))", [RESERVE])

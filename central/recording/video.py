@@ -27,7 +27,7 @@ WHITE, AMBER, SKY = (255, 255, 255), (0, 159, 230), (233, 180, 86)
 
 def _caption(picture: MatLike, camera: str, utc: float, remark: str = "") -> MatLike:
     text = f"{camera}  {datetime.fromtimestamp(utc, timezone.utc):%Y-%m-%d %H:%M:%S.%f}"[:-5]
-    picture[:20] //= 3
+    picture[:20] = picture[:20] // 3
     font = cv2.FONT_HERSHEY_SIMPLEX
     cv2.putText(picture, f"{text} UTC  {remark}", (6, 14), font, 0.42, WHITE, 1, cv2.LINE_AA)
     return picture

@@ -37,7 +37,7 @@ class Writer(ABC):
         self._wake = threading.Event()
         self._waiting: deque[threading.Event] = deque(maxlen=64)
         self._busy_since = math.inf
-        self._is_closing = False
+        self._is_closing = self._is_awaited = False
         self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
         self._thread.start()
 
@@ -73,7 +73,7 @@ class Writer(ABC):
             self._wake.wait(self._every)
             self._wake.clear()
             is_last, waiting = self._is_closing, drain(self._waiting)
-            self._busy_since = time.monotonic()
+            self._busy_since, self._is_awaited = time.monotonic(), bool(waiting)
             try:
                 self.write()
                 self.problem = ""
