@@ -176,7 +176,7 @@ class Alert(Record):
         parts = [
             f"{self.stage.upper()} {self.kind}",
             self.runway and f"runway {self.runway}",
-            ", ".join(self.targets),
+            ", ".join(self.targets) or self.subject,
             self.seconds_left is not None and f"{self.seconds_left:.0f} s left",
             self.detail,
         ]
@@ -237,7 +237,8 @@ class CircuitReport(Message):
 class CentralReport(Message):
     """The standing alerts and leases, the lit lights, and the numbers of used clearances.
 
-    `term` is the last in which this run led. `stored` gives boxes' newest recorded events.
+    `term` is the last in which this run led. `stored` gives boxes' newest recorded events,
+    and `pictured` the uptimes of their newest previews.
     """
 
     node: CentralName = "central"
@@ -249,3 +250,4 @@ class CentralReport(Message):
     used: tuple[int, ...] = ()
     requests: tuple[Request, ...] = ()
     stored: dict[Identifier, Text] = {}
+    pictured: dict[str, float] = {}

@@ -188,6 +188,7 @@ class CentralNode:
             lit=self.logic.lit(utc - self.clock.stepped),
             used=self.logic.grants.used,
             requests=self._courier.requests,
+            pictured={camera: preview.uptime for camera, preview in self.previews.items()},
             stored=self._receipts.current(now),
         )
         # Every box is sent every report, so one that says nothing new waits its turn.

@@ -32,7 +32,7 @@ class Box:
         self._camera, self._rule, self._link, self._wires = camera, rule, link, wires
         self._provider, self._outbox = provider, outbox
         self._stamper = Stamper()
-        self._follower = Follower()
+        self.follower = Follower()
         self._noted: tuple[object, ...] = ()
         self._sightings: tuple[Sighting, ...] = ()
         self._sighted_at = self._reported_at = -math.inf
@@ -43,7 +43,7 @@ class Box:
     ) -> None:
         """One pass of the working loop. `sightings` is None if there is no new picture."""
         for message in self._link.receive():
-            if (news := self._follower.hear(message, now)) and self._outbox:
+            if (news := self.follower.hear(message, now)) and self._outbox:
                 self._outbox.hear(news, now)
         if not outlook.blind_because:
             self._occupants = outlook
@@ -62,7 +62,7 @@ class Box:
         self._reported_at = now
         self._link.send(
             BoxReport(
-                **self._stamper.next(now, utc, self._follower.inbox.echoes()),
+                **self._stamper.next(now, utc, self.follower.inbox.echoes()),
                 camera=self._camera.id,
                 state=status.state,
                 reason=status.reason[:LONGEST_TEXT],
@@ -84,7 +84,7 @@ class Box:
     def _leased(self, now: float) -> set[int]:
         return {
             lease.track
-            for lease in self._follower.leases
+            for lease in self.follower.leases
             if lease.until.boot == self._stamper.boot
             and 0 < lease.until.uptime - now <= LONGEST_LEASE
         }

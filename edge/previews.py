@@ -13,6 +13,7 @@ from airfield.geometry import Point
 from airfield.messages import (
     MOST_OUTLINE_POINTS,
     MOST_SIGHTINGS,
+    CentralReport,
     Figure,
     Message,
     ObjectClass,
@@ -27,6 +28,7 @@ LONGEST_SIDE = 640
 JPEG_QUALITY = 70
 MOST_ZONE_POINTS = 1024
 BUSY_EVERY, IDLE_EVERY = 0.19, 1.0
+LONGEST_WAIT = 8.0
 
 
 def _thinned(points: NDArray[np.float64], most: int) -> tuple[Point, ...]:
@@ -60,7 +62,7 @@ def encode_preview(
 
 def _sketch(camera: str, watcher: Watcher, frame: Frame, stamp: Stamp) -> Callable[[], Preview]:
     """Note what the watcher sees now. Returns the slow remainder of the work."""
-    parts = shapely.get_parts(watcher.zone.polygon) if watcher.zone else []
+    parts = shapely.get_parts(watcher.zone.polygon if watcher.zone else None)
     ring = shapely.get_exterior_ring(max(parts, key=shapely.area, default=None))
     zone = shapely.get_coordinates(ring)[:-1] + watcher.shift
     seen = [(o.id, o.kind, o.in_zone, o.outline + watcher.shift) for o in watcher.objects]
@@ -73,19 +75,33 @@ def make_preview(camera: str, watcher: Watcher, frame: Frame, stamp: Stamp) -> P
 
 
 class Previewer:
-    """Sends a few previews a second while anything is in view, and one otherwise."""
+    """Sends a few previews a second while anything is in view, and one otherwise.
+
+    Each waits until the last has arrived, so that they cannot fill a narrow link's queue.
+    """
 
     def __init__(self, camera: str, send: Callable[[Message], None]) -> None:
-        self._sketch = partial(_sketch, camera)
-        self._stamper = Stamper()
-        self._sent_at = -math.inf
+        self._camera, self._stamper = camera, Stamper()
+        self._sent_at, self._patience = -math.inf, IDLE_EVERY
         self._encoder: Errand[Callable[[], Preview]] = Errand(lambda finish: send(finish()))
 
-    def offer(self, watcher: Watcher, frame: Frame, now: float, utc: float) -> None:
+    def offer(
+        self, watcher: Watcher, frame: Frame, central: CentralReport | None, now: float, utc: float
+    ) -> None:
         """Take a frame that the watcher has just seen. It is encoded in another thread."""
-        if now - self._sent_at >= (BUSY_EVERY if watcher.objects else IDLE_EVERY):
-            self._sent_at = now
-            self._encoder.give(self._sketch(watcher, frame, self._stamper.next(now, utc)))
+        if central is None:
+            return
+        if central.pictured.get(self._camera) == self._sent_at:
+            self._patience = IDLE_EVERY
+            if now - self._sent_at < (BUSY_EVERY if watcher.objects else IDLE_EVERY):
+                return
+        elif now - self._sent_at < self._patience:
+            return
+        else:
+            self._patience = min(2 * self._patience, LONGEST_WAIT)
+        stamp = self._stamper.next(now, utc)
+        self._sent_at = stamp["uptime"]
+        self._encoder.give(_sketch(self._camera, watcher, frame, stamp))
 
     def close(self) -> None:
         """End the thread."""

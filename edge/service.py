@@ -49,7 +49,7 @@ def run_box(
                 seen = sightings(watcher, camera, frame) if frame else None
                 box.step(watcher.outlook, seen, now, time.time())
                 if frame:
-                    previewer.offer(watcher, frame, now, time.time())
+                    previewer.offer(watcher, frame, box.follower.leader(now), now, time.time())
                 yield box.status
         finally:
             if wires and box.status.levels.line:

@@ -1,6 +1,5 @@
 """The circuit service's logic: lines and orders in; alarms out to the horn and the tower."""
 
-import logging
 import math
 from collections.abc import Sequence
 
@@ -25,11 +24,9 @@ from firmware_io.link.leadership import Election
 from firmware_io.link.node import Port
 from firmware_io.link.stamps import Stamper
 from firmware_io.pins.wires import LOW, Levels
-from firmware_io.tower.channel import Channel, Words
+from firmware_io.tower.channel import Channel
 from firmware_io.tower.notices import Notice, notice_words
 from firmware_io.tower.orders import Order, parse_order
-
-log = logging.getLogger(__name__)
 
 REPORT_EVERY = 0.1
 # Long enough to hear a heartbeat, so that a start with all well sounds no caution.
@@ -65,7 +62,7 @@ class Hub:
         self._election = Election(site.link, self._stamper.boot, term)
         self._began = self._reported_at = -math.inf
 
-    def obey(self, order: Order, now: float, source: str = "tower") -> None:
+    def obey(self, order: Order, now: float, source: str = "") -> None:
         """Carry out an order. Raises RefusedError."""
         self._book.obey(order, now, source)
 
@@ -79,7 +76,7 @@ class Hub:
             self._book.restore(now, utc)
         self._receive(now)
         if self._tower:
-            self._tower.poll(now, lambda words: self._hear(words, now))
+            self._tower.poll(now, lambda words: self.obey(parse_order(words), now, "tower"))
         central = self._election.decide(now)
         notices = self._orders.update(central.used if central else (), now)
         self._book.save(self._election.term, now, utc)
@@ -110,11 +107,6 @@ class Hub:
             tower_is_up = not (faults or (self._tower and self._tower.problem(now)))
             self._report(own, switched, tower_is_up, now, utc)
         return changes
-
-    def _hear(self, words: Words, now: float) -> None:
-        order = parse_order(words)
-        self.obey(order, now)
-        log.info("tower: %s", " ".join(order.words()))
 
     def _receive(self, now: float) -> None:
         for message in self._link.receive():

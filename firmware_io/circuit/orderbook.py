@@ -66,7 +66,7 @@ class OrderBook:
         return loss or (self._memory.problem if self._memory else "")
 
     def obey(self, order: Order, now: float, source: str, key: str = "") -> None:
-        """Carry out an order. Raises RefusedError."""
+        """Carry out an order, and log it if it has a `source`. Raises RefusedError."""
         key = key or f"{self._boot}-{next(self._numbers)}"
         try:
             self._carry_out(order, now)
@@ -74,7 +74,8 @@ class OrderBook:
             self._note(key, source, order.words(), str(refusal), now)
             raise
         self._note(key, source, order.words(), "", now)
-        log.debug("%s: %s", source, " ".join(order.words()))
+        if source:
+            log.info("%s: %s", source, " ".join(order.words()))
 
     def take_requests(self, central: CentralReport, now: float) -> None:
         """Obey a central node's orders that are new, and were meant for this run at this time."""

@@ -91,13 +91,15 @@ class StandingOrders:
 
     def saved(self, term: int, now: float, utc: float) -> Saved:
         """All that stands, for the disk."""
+        # An order that only repeats the site file must not overrule a later edit of that file.
+        usual = {runway.name: runway.closed for runway in self._site.runways}
         return Saved(
             uptime=now,
             time=utc,
             term=term,
             clearances=tuple(self._clearances.values()),
             inhibits=self._inhibited_until,
-            closed=self._closed,
+            closed={name: on for name, on in self._closed.items() if on != usual[name]},
             low_visibility=self._low_visibility,
         )
 
@@ -106,12 +108,11 @@ class StandingOrders:
         for clearance, expiry in saved.clearances:
             if runway := self._site.runway(clearance.runway):
                 self._clearances[runway.name, clearance.mover] = clearance, expiry + shift
+        names = {runway.name for runway in self._site.runways}
         self._low_visibility = saved.low_visibility
-        self._closed = {name: on for name, on in saved.closed.items() if self._site.runway(name)}
+        self._closed = {name: on for name, on in saved.closed.items() if name in names}
         if keep_inhibits:
-            self._inhibited_until = {
-                n: t for n, t in saved.inhibits.items() if self._site.runway(n)
-            }
+            self._inhibited_until = {n: t for n, t in saved.inhibits.items() if n in names}
 
     def update(self, used: Collection[int], now: float) -> list[Notice]:
         """End the clearances that are used or expired. Returns every change since the last call."""

@@ -11,6 +11,7 @@ from typing import Literal
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from airfield.errors import InputError
 from airfield.saving import saving
@@ -89,9 +90,9 @@ class _Authority:
         """Write a certificate and, beside it, its key. Only one with `hosts` can listen."""
         path.unlink(missing_ok=True)
         draft = _draft(self.certificate.subject, _named(name), _new_key(path.with_suffix(".key")))
-        uses = [x509.ExtendedKeyUsageOID.CLIENT_AUTH]
+        uses = [ExtendedKeyUsageOID.CLIENT_AUTH]
         if hosts:
-            uses.append(x509.ExtendedKeyUsageOID.SERVER_AUTH)
+            uses.append(ExtendedKeyUsageOID.SERVER_AUTH)
             draft = draft.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
         draft = draft.add_extension(x509.ExtendedKeyUsage(uses), critical=False)
         _write(path, draft.sign(self._key, hashes.SHA256()).public_bytes(PEM))

@@ -73,6 +73,10 @@ class Follower:
             return message
         return None
 
+    def leader(self, now: float) -> CentralReport | None:
+        """The leader's report, unless it has gone silent."""
+        return self._leader if self._leader and self.inbox.current(self._leader.node, now) else None
+
     @property
     def leases(self) -> tuple[Lease, ...]:
         """The leader's. Those of an older term are void at once."""

@@ -28,7 +28,7 @@ class _Mailbox:
     def __init__(self, session: zenoh.Session, kind: type[Message], sender: str) -> None:
         self.kind, self.sender, self.key = kind, sender, f"{TOPICS[kind]}/{sender}"
         self.samples: list[zenoh.Sample] = []
-        ring = zenoh.handlers.RingChannel(MOST_WAITING)
+        ring: zenoh.handlers.RingChannel[zenoh.Sample] = zenoh.handlers.RingChannel(MOST_WAITING)
         self._subscriber = session.declare_subscriber(self.key, ring)
         self._take = self._subscriber.handler.try_recv
 

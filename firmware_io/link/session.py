@@ -121,13 +121,13 @@ class Connection:
             self._closed.set()
             session, self.session = self.session, None
         if session:
-            session.close()
+            session.close()  # type: ignore[no-untyped-call]
 
     def _open(self) -> None:
         session = open_session(self._settings)
         with self._lock:
             if self._closed.is_set():
-                session.close()
+                session.close()  # type: ignore[no-untyped-call]
             else:
                 self._prepare(session)
                 self.session = session

@@ -41,9 +41,17 @@ def test_a_preview_reaches_the_central_node_alone_and_holds_up_nothing(detector)
         assert wait_for(lambda: box.send(preview) or central.receive())[0] == preview
         assert not any(isinstance(message, Preview) for message in circuit.receive())
 
+    def offered(is_received, send):
+        with closing(Previewer("A", send)) as previewer:
+            for tick in range(40):
+                pictured = {"A": previewer._sent_at} if is_received and tick else {}
+                stamp = Stamper().next(0, 0)
+                central = CentralReport(**stamp, alerts=(), pictured=pictured)
+                previewer.offer(watcher, frame, central, tick / 8, 0)
+            freed.set()
+
     sent, freed = [], threading.Event()
-    with closing(Previewer("A", lambda made: freed.wait() and sent.append(made))) as previewer:
-        for tick in range(50):
-            previewer.offer(watcher, frame, tick / 10, 0)
-        freed.set()
-    assert len(sent) <= 2 and sent[-1].sequence == 25
+    offered(True, lambda made: freed.wait() and sent.append(made))
+    assert len(sent) <= 2 and sent[-1].sequence == 20
+    offered(False, sent.append)
+    assert wait_for(lambda: sent[-1].sequence == 2)

@@ -6,7 +6,7 @@ from tests.faults.network import can_make_computers
 
 @pytest.fixture(scope="module")
 def running(request, program, tmp_path_factory):
-    for name in ("unshare", "nsenter", "ip"):
+    for name in ("unshare", "nsenter", "ip", "tc"):
         program(name)
     if not can_make_computers():
         pytest.skip("needs the privilege to make network namespaces")

@@ -122,6 +122,19 @@ def test_a_link_is_slow(airport):
         airport.cue("clear")
 
 
+def test_a_link_is_too_narrow_for_the_previews(airport):
+    computer = airport.computers["A"]
+    narrow = "dev cable root tbf rate 400kbit burst 4k latency 20s"
+    computer.run("tc", "qdisc", "add", *narrow.split())
+    try:
+        time.sleep(5)
+        airport.until(airport.is_well, seconds=20)
+        first = airport.request("GET", "/api/cameras/A")
+        airport.until(lambda: airport.request("GET", "/api/cameras/A") not in (None, first))
+    finally:
+        computer.run("tc", "qdisc", "del", "dev", "cable", "root")
+
+
 def test_a_link_drops_packets(airport):
     with airport.spoiled_link("B", loss=0.2):
         time.sleep(1)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airfield.messages import Alert
+from airfield.messages import Alert, CircuitReport
 from firmware_io.circuit.hub import Hub
 from firmware_io.circuit.panel import Panel
 from firmware_io.pins.bank import PinBank
@@ -86,7 +86,7 @@ class Line:
     def restart_circuit(self):
         site = small_site("")
         panel = Panel(site, PinBank(site.circuit))
-        self.hub = Hub(site, MemoryPort([], Alert), panel, Channel(self.ports[0]))
+        self.hub = Hub(site, MemoryPort([], CircuitReport), panel, Channel(self.ports[0]))
 
     def plug(self):
         self.modem = NullModem()

@@ -123,6 +123,11 @@ def test_orders_and_the_term_outlive_the_circuit_whatever_the_wall_clock_does(be
     assert bench.standing() == {("inhibited", "")}
 
 
+def test_an_old_order_to_open_does_not_overrule_a_closure_in_the_site_file(bench, tmp_path):
+    remembering(bench, tmp_path / "kept", "open 09")
+    assert remembering(bench, tmp_path / "kept").modes.closed == {}
+
+
 def test_after_a_reboot_the_clearances_are_kept_and_doubted(bench, tmp_path, monkeypatch):
     before = remembering(bench, tmp_path / "kept", "land 09 one", "inhibit 09 900")
     monkeypatch.setattr(memory_module, "KERNEL_RUN", tmp_path / "another")
