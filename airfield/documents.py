@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails
 
 from airfield.errors import InputError
@@ -62,6 +62,16 @@ class Section(BaseModel):
                 raise PlacedError((key,), f"unknown key; {hint}")
             seen.add(spelled(key))
         return {spelled(key): value for key, value in typed.items() if value is not None}
+
+
+def beside_file(path: Path, info: ValidationInfo) -> Path:
+    """A path that a file names, counted from that file's folder."""
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a zero byte")
+    try:
+        return Path((info.context or {}).get("folder", "."), path.expanduser())
+    except RuntimeError:
+        raise ValueError(f"there is no home folder {path.parts[0]}") from None
 
 
 def dotted(place: Sequence[str | int]) -> str:

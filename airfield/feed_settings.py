@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from airfield.documents import PlacedError, Section
+from airfield.documents import PlacedError, Section, beside_file
 from airfield.equipment import AnyCase, OneOrMore
 from airfield.layout import Reference
 from airfield.names import Identifier
@@ -55,7 +55,7 @@ class Feed(Section):
         if not separator:
             if not typed.lower().endswith((".json", ".json.gz")):
                 raise ValueError(ADDRESS_FORMS)
-            return str(Path((info.context or {}).get("folder", "."), Path(typed).expanduser()))
+            return str(beside_file(Path(typed), info))
         scheme, parts = scheme.lower(), urlsplit(typed.strip())
         if "@" in parts.netloc:
             raise ValueError("a feed's address cannot carry a user name or password")

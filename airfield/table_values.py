@@ -33,7 +33,7 @@ def _written_with(mark: str) -> str:
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    signed = cells.str.strip_chars().str.replace("\u2212", "-", literal=True)
+    signed = cells.str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-", literal=True)
     return signed.str.replace_all(r"[\s'\u2019](\d{3})", "$1")
 
 

@@ -79,6 +79,8 @@ def parse_table(
     if not header.names:
         table_cells.as_text(data, label)
     present = columns.among(header.names, f"{label}:{header.line}")
+    if not present:
+        return pl.DataFrame()
     with suppress(pl.exceptions.PolarsError, InputError):
         cells = table_cells.quick_cells(data, header, present)
         if not _has_untidy_row(cells, present):

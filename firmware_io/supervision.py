@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from airfield.documents import read_yaml, yaml_source
-from airfield.errors import EquipmentError, InputError
+from airfield.errors import InputError
 from airfield.saving import saving
 from airfield.site import Site
 
@@ -21,7 +21,6 @@ log = logging.getLogger(__name__)
 FEED_EVERY = 0.5
 # A changed site file may need new engines built.
 RELOAD_MICROSECONDS = 1_800_000_000
-_REFUSALS = (InputError, EquipmentError, OSError)
 
 Pass = TypeVar("Pass")
 
@@ -53,7 +52,7 @@ class _SiteFile:
         try:
             source = yaml_source(self.path)
             version = _Version(source, read_yaml(self.path, Site, source))
-        except _REFUSALS as error:
+        except Exception as error:  # whatever a new file provokes, the old one must run
             return self.instead(error)
         self.status = f"running {self.path}"
         return version
@@ -61,7 +60,7 @@ class _SiteFile:
     def instead(self, error: Exception, failed: _Version | None = None) -> _Version:
         """The last good version. Raises `error` if there is no other than the one that failed."""
         if self.good is None and self._kept:
-            with suppress(*_REFUSALS):
+            with suppress(InputError, OSError):
                 source = yaml_source(self._kept)
                 self.good = _Version(source, read_yaml(self.path, Site, source))
         if self.good is None or (failed and failed.site == self.good.site):
@@ -126,7 +125,7 @@ def supervised(
                         return
                     log.info("%s has changed: starting again", path)
                     notify("RELOADING=1", f"WATCHDOG_USEC={RELOAD_MICROSECONDS}")
-            except _REFUSALS as error:
+            except Exception as error:
                 if fed_at > -math.inf:
                     raise
                 version = file.instead(error, version)

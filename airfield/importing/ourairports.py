@@ -61,5 +61,6 @@ def parse_listings(data: bytes, label: str, icao: str) -> list[Listing]:
     for column in ("airport_ident", "le_ident", "he_ident", *_POSITIONS):
         if column not in table.columns:
             raise InputError(f"{label}: no column {column}; give OurAirports' runways.csv")
-    rows = table.filter(pl.col("airport_ident").str.to_uppercase() == icao)
+    ident = pl.col("airport_ident").str.normalize("NFKC").str.strip_chars(".")
+    rows = table.filter(ident.str.to_uppercase() == icao)
     return [_listing(row, label) for row in rows.unique(maintain_order=True).to_dicts()]

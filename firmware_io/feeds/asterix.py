@@ -88,6 +88,10 @@ class AsterixDecoder(Decoder):
         """When each station that sends regular CAT010 status messages last sent one."""
         return {s: t for s, (count, t) in self._pulses.items() if count >= PULSES_TO_EXPECT_MORE}
 
+    def shift(self, seconds: float) -> None:
+        """Follow a step of the clock that times arrivals."""
+        self._pulses = {s: (count, t + seconds) for s, (count, t) in self._pulses.items()}
+
     def decode(self, pieces: Sequence[Piece]) -> Reports:
         """The target reports in some pieces, each category's in the order sent."""
         self.complaint = ""

@@ -51,6 +51,17 @@ class Channel:
         """Raise a fault, which lasts a while."""
         self._complaints[topic] = now, reason
 
+    def shift(self, seconds: float) -> None:
+        """Follow a step of the caller's clock, so that no silence is hidden or made up."""
+        self._started += seconds
+        self._last_bytes += seconds
+        self._last_record += seconds
+        self._complaints = {k: (t + seconds, text) for k, (t, text) in self._complaints.items()}
+        if isinstance(self._decoder, AsterixDecoder):
+            self._decoder.shift(seconds)
+        else:
+            self._decoder = None  # what it remembers of each transponder is on the old clock
+
     def take(self, now: float, monotonic: float) -> Reports:
         """Decode what has come."""
         self._started = min(self._started, now)
@@ -62,7 +73,7 @@ class Channel:
             return joined([])
         if any(chunk.data for chunk in chunks):
             self._last_bytes = now
-        if now - self._last_record > RECOGNISE_AGAIN_SECONDS:
+        if not self._decoder or now - self._last_record > RECOGNISE_AGAIN_SECONDS:
             self._recognise(chunks)
         pieces = self._pieces(chunks, now - monotonic)
         if not (decoder := self._decoder) or not pieces:

@@ -14,6 +14,7 @@ from airfield.feed_settings import Feed
 from airfield.geodesy import LocalFrame
 from airfield.layout import Reference
 from airfield.surveillance import Plots, blank_plots
+from airfield.timing import SteadyClock
 from firmware_io.feeds import screening
 from firmware_io.feeds.channel import Channel
 from firmware_io.feeds.origins import NO_ORIGIN, counts_from_reference
@@ -48,7 +49,7 @@ class _Source:
 class LiveFeeds:
     """Receives every feed that has an address, for as long as the `with` block lasts.
 
-    `now` is Unix time. Call `poll` and `faults` from one thread.
+    `now` is Unix time, and may step. Call `poll` and `faults` from one thread.
     """
 
     def __init__(self, reference: Reference | None, feeds: Sequence[Feed]) -> None:
@@ -61,6 +62,7 @@ class LiveFeeds:
         self._numbers = itertools.count()
         self._recent = joined([])
         self._surveyed = -inf
+        self._clock = SteadyClock()
 
     def __enter__(self) -> "LiveFeeds":
         for channel in self._channels:
@@ -86,7 +88,10 @@ class LiveFeeds:
     def poll(self, now: float) -> Plots:
         """The plots that have come since the last call, in order of time. Never waits."""
         parts = []
-        monotonic = time.monotonic()
+        monotonic, stepped = time.monotonic(), self._clock.stepped
+        self._clock.read(monotonic, now)
+        if step := self._clock.stepped - stepped:
+            self._shift(step)
         for channel in self._channels:
             reports = channel.take(now, monotonic)
             for station, own in by_station(reports, channel.skipped) if len(reports) else ():
@@ -103,6 +108,16 @@ class LiveFeeds:
             if now - source.heard <= source.channel.feed.silence:
                 reasons[source.channel] += _faults_of(source)
         return {channel.feed.name: "; ".join(own) for channel, own in reasons.items() if own}
+
+    def _shift(self, seconds: float) -> None:
+        """Follow a step of the caller's clock."""
+        self._recent = joined([])
+        for channel in self._channels:
+            channel.shift(seconds)
+        for source in self._sources.values():
+            source.heard += seconds
+            source.delays.clear()
+            source.history, source.fresh = joined([]), []
 
     def _source(self, channel: Channel, station: Station) -> _Source:
         if (channel, station) not in self._sources:

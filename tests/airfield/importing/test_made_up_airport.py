@@ -109,6 +109,11 @@ def test_rows_without_positions_take_them_from_the_map_or_are_reported(imported)
     assert "18/36 is left out" in notes
 
 
+def test_a_listing_that_went_through_a_spreadsheet_gives_the_same_runway(imported):
+    retyped = row("9.0", "27.0").replace("XMPL", "\uff38mpl.").replace("148", "\uff11\uff148")
+    assert imported([], [retyped]) == imported([], [row()])
+
+
 def test_compass_names_become_numbers(imported):
     site, notes = imported([], [row("W", "E", ((1000, 0), (-1000, 0)), displaced=1000)])
     assert (site.runways[0].name, site.runways[0].displaced) == ("09/27", (0, 304.8))

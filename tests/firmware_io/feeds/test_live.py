@@ -9,6 +9,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import numpy as np
 import pytest
 
+from airfield import timing
 from airfield.feed_settings import Feed
 from airfield.surveillance import Sensor, blank_plots
 from firmware_io.feeds import receivers
@@ -17,6 +18,11 @@ from tests.firmware_io.feeds import samples
 from tests.firmware_io.feeds.samples import AIRPORT, beast, cat010, cat021, sbs, squitter
 
 NOW = 1704189600.0
+
+
+@pytest.fixture(autouse=True)
+def leaps_are_time_passing(monkeypatch):
+    monkeypatch.setattr(timing, "SMALLEST_STEP", np.inf)
 
 
 def gather(feeds, count=0, now=NOW, until=None):
@@ -52,6 +58,20 @@ def test_bad_datagrams_do_not_end_a_feed_and_silence_is_a_fault():
         send(cat021(NOW + 1, 15, 0) + cat021(NOW + 2, 25, 0))
         assert gather(feeds, 1, NOW + 2)["t"].tolist() == [NOW + 2]
         assert feeds.faults(NOW + 11) == {}
+
+
+@pytest.mark.parametrize("step", [-3600, 3600])
+@pytest.mark.parametrize("is_asterix", [True, False])
+def test_a_step_of_the_clock_neither_hides_nor_invents_a_silence(monkeypatch, step, is_asterix):
+    monkeypatch.setattr(timing, "SMALLEST_STEP", 1000)
+    with udp_feed(silence=100) as (feeds, send):
+        send(samples.cat010_status(NOW) * 10 + cat021(NOW, 0, 0) if is_asterix else sbs(0, 0))
+        gather(feeds, 1)
+        feeds.poll(now := NOW + step)
+        assert feeds.faults(now) == {}
+        assert feeds.faults(now + 150) == {"udp": "silent for over 100 s"}
+        send(cat021(NOW + 1, 9, 0) if is_asterix else sbs(9, 0))
+        assert gather(feeds, 1, now)["t"] == pytest.approx([now], abs=20)
 
 
 def test_noise_is_no_sign_of_life():

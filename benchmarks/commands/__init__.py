@@ -1,0 +1,1 @@
+"""Every command, timed as a user runs it."""

@@ -1,0 +1,145 @@
+"""Writes the commands' inputs. All are generated here, and nothing was tuned to them."""
+
+import importlib
+import json
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import polars as pl
+import yaml
+
+import models
+from airfield.pose import Pose
+from calibration.camera import PinholeCamera
+from tests.airfield.importing.test_made_up_airport import FRAME, RUNWAY, hold, way
+from tests.support import SQUARE, film, free_port, rendered_world
+
+rng = np.random.default_rng(2027)
+NOON = 1_799_928_000
+
+
+def circling(rows: int, objects: int) -> pl.DataFrame:
+    """Each taxis round a ring of its own, and is seen once a second."""
+    second, which = np.divmod(np.arange(rows), objects)
+    radius = 150 + 900 * which / objects
+    angle = which + second * 9 / radius
+    x, y = radius * np.array([np.cos(angle), np.sin(angle)]) + rng.normal(0, 3, (2, rows))
+    return pl.DataFrame({"t": NOON + second + which / objects, "id": which, "x": x, "y": y})
+
+
+def tracks(path: Path, rows: int) -> None:
+    """A tidy table."""
+    circling(rows, 20).write_csv(path, float_precision=2)
+
+
+def sheet(path: Path, rows: int) -> None:
+    """The same as a spreadsheet saves it: a title, semicolons, decimal commas and dates."""
+    dates = pl.from_epoch(pl.col("t").cast(int)).dt.strftime("%d.%m.%Y %H:%M:%S")
+    text = circling(rows, 20).with_columns(dates).write_csv(separator=";", decimal_comma=True)
+    path.write_text(f"Tracks\n\n{text}\n;;;\n", newline="\r\n")
+
+
+def sensors(path: Path, rows: int) -> None:
+    """Three sensors take turns."""
+    table = circling(rows, 20).with_columns(
+        sensor=np.array(["adsb", "smr", "mlat"])[np.arange(rows) % 3]
+    )
+    table.write_csv(path, float_precision=2)
+
+
+def curves(path: Path, rows: int) -> None:
+    """Points about three parabolas."""
+    x, which = rng.uniform(-500, 500, rows), rng.integers(-1, 2, rows)
+    y = 90 * which + (which + 0.5) * x**2 / 4000 + rng.laplace(0, 3, rows)
+    pl.DataFrame({"x": x, "y": y}).write_csv(path)
+
+
+def marks(path: Path, rows: int) -> None:
+    """Clicks, a pixel out."""
+    pose = Pose(position=(0, 0), height=18, heading=40, tilt=14, field_of_view=66)
+    pixels = rng.uniform((50, 350), (1870, 1050), (rows, 2))
+    ground = PinholeCamera(pose, 1920, 1080).locate(pixels + rng.normal(0, 1, pixels.shape))
+    pl.DataFrame(np.hstack([pixels, ground]), list("uvxy"), orient="row").write_csv(path)
+
+
+def adsb(path: Path, seconds: int) -> None:
+    """Ten aircraft, which cross the runway as they go round."""
+    table = circling(seconds * 10, 10)
+    latitude, longitude = FRAME.to_degrees(table["x"], table["y"])
+    table.select(
+        timestamp="t", icao24=pl.format("4b1a0{}", "id"), latitude=latitude, longitude=longitude
+    ).write_csv(path)
+
+
+def osm(path: Path, taxiways: int) -> None:
+    """One runway, with a hold line on each taxiway."""
+    elements = [RUNWAY]
+    for number, x in enumerate(np.linspace(-990, 990, taxiways)):
+        side = 1 - number % 2 * 2
+        elements += [way("taxiway", (x, 200 * side), (x, 80 * side), (x, 0)), hold((x, 80 * side))]
+    path.write_text(json.dumps({"elements": elements}))
+
+
+def site(path: Path, cameras: int) -> None:
+    """On free ports, with so many cameras along one runway."""
+    addresses = {name: f"127.0.0.1:{free_port()}" for name in ("central", "circuit", "display")}
+    source = short_clip(path.parent).name
+    aim = {"height": 20, "heading": 180, "tilt": 30, "field_of_view": 60}
+    entries = [
+        {"id": f"c{n}", "source": source, "runways": "09", "zone": SQUARE}
+        | {"pose": {"position": [8 * n, 99], **aim}}
+        for n in range(cameras)
+    ]
+    fields = {
+        "reference": FRAME.reference.model_dump(),
+        "runways": [{"name": "09/27", "ends": [[-1000, 0], [1000, 0]]}],
+        "cameras": entries,
+        "display": {"address": addresses.pop("display")},
+        "link": addresses,
+    }
+    path.write_text(yaml.safe_dump(json.loads(json.dumps(fields))))
+
+
+def routed(path: Path, cameras: int) -> None:
+    """The same, with a router."""
+    site(path, cameras)
+    fields = yaml.safe_load(path.read_text())
+    fields["link"]["router"] = f"127.0.0.1:{free_port()}"
+    path.write_text(yaml.safe_dump(fields))
+
+
+def short_clip(folder: Path) -> Path:
+    """Three seconds of an airliner that taxis."""
+    if not (clip := folder / "clip.avi").exists():
+        mover = {"id": "A", "type": "airliner", "start": [500, 130]}
+        film(rendered_world([mover | {"route": [{"do": "taxi", "to": [500, 0]}]}]), 0, clip, 3)
+    return clip
+
+
+def video(path: Path, frames: int) -> None:
+    """That clip to and fro, enlarged to 1080p, at 25 frames/s."""
+    reader = cv2.VideoCapture(str(short_clip(path.parent)))
+    pictures = [cv2.resize(reader.read()[1], (1920, 1080)) for _ in range(min(frames, 30))]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 25, (1920, 1080))
+    for number in range(frames):
+        writer.write(pictures[min(number % 58, 58 - number % 58)])
+    writer.release()
+
+
+def main(folder: Path, words: list[str]) -> None:
+    """Write each `KIND-SIZE.SUFFIX` among the words, and compile what the commands would."""
+    for word in dict.fromkeys(words):
+        kind, _, count = Path(word).stem.partition("-")
+        if count.isdigit():
+            globals()[kind](folder / word, int(count))
+    root = Path(models.__file__).parents[1]
+    for path in root.glob("models/**/*.py"):
+        if "@entry" in path.read_text():
+            importlib.import_module(".".join(path.relative_to(root).with_suffix("").parts))
+    importlib.import_module("firmware_io.feeds.files")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
