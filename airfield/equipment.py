@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from airfield.documents import Place, PlacedError, Section, dotted
+from airfield.documents import Place, PlacedError, Section, beside_file, dotted
 from airfield.geometry import Point, Polygon
 from airfield.messages import CentralName
 from airfield.names import Identifier, RunwayName
@@ -25,10 +25,6 @@ LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 SERVICES = ("central", "circuit", "standby", "router")
 
 
-def _beside_site_file(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("folder", "."), path.expanduser())
-
-
 def _host_and_port(address: str) -> str:
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and 0 < int(port) < 65536) or set(host) & set("/#?; "):
@@ -38,7 +34,7 @@ def _host_and_port(address: str) -> str:
 
 AnyCase = BeforeValidator(lambda typed: typed.strip().lower() if isinstance(typed, str) else typed)
 OneOrMore = BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)
-SitePath = Annotated[Path, AfterValidator(_beside_site_file)]
+SitePath = Annotated[Path, AfterValidator(beside_file)]
 Address = Annotated[str, AfterValidator(_host_and_port)]
 Pin = Annotated[int, Field(ge=0, lt=512)]
 Driver = Annotated[Literal["gpiod", "gpiozero"], AnyCase]
@@ -115,7 +111,7 @@ class Camera(Section):
     @classmethod
     def _file_beside_site_file(cls, source: str, info: ValidationInfo) -> Any:
         is_file = source_kind(source) is SourceKind.FILE
-        return str(_beside_site_file(Path(source), info)) if is_file else source
+        return str(beside_file(Path(source), info)) if is_file else source
 
     @model_validator(mode="after")
     def _has_one_zone(self) -> "Camera":

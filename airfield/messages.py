@@ -83,6 +83,7 @@ class BoxReport(Message):
     sighted: float = 0  # the uptime of the picture that the sightings come from
     provider: Text = ""
     pins: Literal["wired", "emulated"] = "emulated"
+    disk_problem: Text = ""
 
 
 class Figure(Record):

@@ -115,6 +115,11 @@ class CentralNode:
         own = self._within_limits(own, utc)
         # A box that has not been heard must never pass for clear, even briefly.
         own += [fault("box_fault", name, cause, utc) for name, cause in troubles.items() if cause]
+        own += [
+            fault("recording_fault", name, report.disk_problem, utc)
+            for name in self._cameras
+            if (report := self.boxes.current(name, now)) and report.disk_problem
+        ]
         if now - self._began >= START_UP_TIME:
             own += [fault("feed_fault", name, cause, utc) for name, cause in feed_faults.items()]
             if self._expects_circuit and not circuit:

@@ -72,6 +72,7 @@ class Box:
                 sighted=round(self._sighted_at if self._sightings else now, 3),
                 provider=self._provider,
                 pins="wired" if self._wires else "emulated",
+                disk_problem=self._outbox.problem if self._outbox else "",
             )
         )
 

@@ -38,10 +38,11 @@ PRAGMA user_version = {OUTBOX_FORMAT};
 class Outbox:
     """No call waits for the disk. If that fails, events wait in memory and are still delivered.
 
-    Past MOST_KEPT, the oldest are dropped.
+    `problem` then says why. Past MOST_KEPT, the oldest are dropped.
     """
 
     def __init__(self, path: Path, camera: str, send: Callable[[Message], None]) -> None:
+        self.problem = ""
         self._path, self._camera, self._send = path, camera, send
         self._stamper, self._numbers = Stamper(), itertools.count(1)
         self._events: deque[BoxEvent] = deque(maxlen=MOST_KEPT)
@@ -52,7 +53,7 @@ class Outbox:
         self._sent: tuple[BoxEvent, ...] = ()
         self._repeat_at = 0.0
         self._on_disk: dict[str, BoxEvent] = {}
-        self._has_failed = False
+        self._retry_at = 0.0
         self._load()
         self._writer: Errand[None] = Errand(lambda _: self._save())
 
@@ -78,6 +79,9 @@ class Outbox:
     def hear(self, central: CentralReport, now: float) -> None:
         """Take the leader's report: forget what it has stored, and send what it has not."""
         self._offset = central.time - now
+        if self.problem and now >= self._retry_at:
+            self._retry_at = now + REPEAT_AFTER
+            self._writer.give(None)
         if self._undated:
             self._date(self._offset)
         sent, stored = [event.id for event in self._sent], central.stored.get(self._camera)
@@ -133,7 +137,8 @@ class Outbox:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self._path)) as disk, disk:
-                if not self._on_disk:
+                # After a failure, only a real write can show that the disk works again.
+                if self.problem or not self._on_disk:
                     disk.executescript(_SCHEMA)
                 disk.executemany("DELETE FROM events WHERE id = ?", gone)
                 disk.executemany(
@@ -141,8 +146,9 @@ class Outbox:
                     " ON CONFLICT (id) DO UPDATE SET event = excluded.event",
                     new,
                 )
-            self._on_disk, self._has_failed = events, False
+            self._on_disk, self.problem = events, ""
         except (sqlite3.Error, OSError) as error:
-            if not self._has_failed:
-                log.warning("%s: events wait in memory only: %s", self._path, error)
-            self._has_failed = True
+            cause = error.strerror if isinstance(error, OSError) else error
+            if not self.problem:
+                log.warning("%s: %s", self._path, cause)
+            self.problem = f"the box keeps its events in memory only: {cause}"[:LONGEST_TEXT]

@@ -248,7 +248,7 @@ class Airport(ExitStack):
             assert time.monotonic() - began < seconds, self._describe()
             time.sleep(0.01)
         if note:
-            self.seconds[note] = round(time.monotonic() - began, 2)
+            self.seconds[note] = max(round(time.monotonic() - began, 2), self.seconds.get(note, 0))
 
     def _describe(self):
         logs = [f"{p.stem}: {p.read_text()[-1500:]}" for p in sorted(self.folder.glob("*.log"))]

@@ -76,7 +76,7 @@ def test_the_circuit_stops(airport, how):
         assert not airport.request("POST", "/api/low-visibility", {"on": True})
         # So that the circuit's own disk is all that remembers it.
         airport.at_tower(airport.tower.standing.clear)
-    airport.until(airport.is_well)
+    airport.until(airport.is_well, note="recovered")
     airport.until(lambda: movers() == ["MOWER"])
     airport.order("cancel 09 MOWER")
     airport.until(lambda: not movers())
@@ -95,7 +95,7 @@ def test_a_boxs_link_is_cut(airport, tmp_path):
         with airport.stopped("camera", "frozen"):
             airport.until(waiting_events)
         assert airport.line("I1")
-    airport.until(airport.is_well, lambda: waiting_events() == 0)
+    airport.until(airport.is_well, lambda: waiting_events() == 0, note="recovered")
 
 
 def test_the_central_nodes_link_is_cut(airport):
@@ -165,6 +165,7 @@ def test_the_serial_port_is_unplugged(airport):
         airport.order("lowvis on")
     finally:
         airport.at_tower(airport.cable.plug)
+    airport.until(airport.is_well, note="recovered")
     airport.until(lambda: airport.display and airport.display["low_visibility"])
     airport.order("lowvis off")
 
@@ -220,12 +221,14 @@ def test_the_disks_of_a_box_and_the_circuit_are_full(airport):
         )
         with airport.stopped("camera", "frozen"):
             airport.until(lambda: airport.tower_shows("box_fault", "A"))
+            airport.until(lambda: airport.tower_shows("recording_fault", "A"))
         airport.until(lambda: not airport.tower_shows("box_fault", "A"))
         airport.cue("occupied")
         airport.until(lambda: airport.zone("B") == "occupied")
     finally:
         for computer in computers:
             computer.free_disk()
+    airport.until(lambda: not airport.tower_shows("recording_fault", "A"), note="recovered")
 
 
 @pytest.mark.parametrize("flaw", ["NaN", "truncated", "oversized"])
@@ -242,4 +245,5 @@ def test_the_model_file_is_corrupt(airport):
             model.seek(2**21)
             model.write(bytes(4096))
         box_is_announced(airport)
+    airport.until(airport.is_well, note="recovered")
     airport.until(lambda: airport.is_well() and "spare model" in str(airport.display["health"]))
