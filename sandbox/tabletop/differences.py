@@ -26,11 +26,11 @@ BRIGHTNESS_AND_HUE = np.array([[0.1, 0.6, 0.3, 0], [0.9, -0.6, -0.3, 128], [-0.1
 SLACK = 3, 7, 7
 # Light is the median over LIGHT_CELLS² cells of CELL millimetres: far more than a model.
 CELL, LIGHT_CELLS = 5, 11
-OTHER_COLOUR, STEEP, DARKEST_SHADE = 14, 7, 55
+OTHER_COLOUR, STEEP, DARKEST_SHADE, TINT = 14, 7, 55, 4
 # Grass brighter than this leaves a white model no room to stand out.
 GLARE = int(LOGARITHM[210])
 FAINTEST_PAVEMENT = 7
-INK_SAMPLES, INK_DRIFT = 400, 2.5
+INK_SAMPLES, FEWEST_SAMPLES, AGREEING, INK_DRIFT = 400, 10, 0.7, 2.5
 
 Mask = NDArray[np.uint8]
 
@@ -75,6 +75,7 @@ class Comparison:
             self._samples.append((tuple(spots.T), tuple(nearest[:, spots[:, 0], spots[:, 1]])))
         self._inks = np.array([[-20.0] * 3, [20.0] * 3])
         self._seams: list[Seam] = []
+        self._is_measured = False
         self._expect()
 
     def of(self, flat: Picture, view: FlatView) -> Differences:
@@ -82,10 +83,10 @@ class Comparison:
         levels = np.asarray(cv2.LUT(flat, LOGARITHM))
         inks = self._measured_inks(levels, view.lost)
         trouble = ""
-        if np.abs(inks[0]).max() < FAINTEST_PAVEMENT:
+        if -inks[0].mean() < FAINTEST_PAVEMENT:
             trouble = "the runway does not stand out: it is covered, or the print is too faint"
         elif view.seams is not self._seams or np.abs(inks - self._inks).max() > INK_DRIFT:
-            self._inks, self._seams = inks, view.seams
+            self._inks, self._seams, self._is_measured = inks, view.seams, bool(view.sheets)
             self._expect()
         lit = cv2.addWeighted(levels, 1, self._printed, -1, FULL_LIGHT)
         light, veiled, doubtful, noise = _lighting(np.asarray(lit), view.lost)
@@ -105,8 +106,12 @@ class Comparison:
         inks = self._inks.copy()
         for ink, (spots, grass) in zip(inks, self._samples, strict=True):
             is_seen = (lost[spots] | lost[grass]) == 0
-            if is_seen.sum() >= 10:
-                ink[:] = np.median((levels[spots].astype(np.int16) - levels[grass])[is_seen], 0)
+            steps = (levels[spots].astype(np.int16) - levels[grass])[is_seen]
+            if len(steps) >= FEWEST_SAMPLES:
+                usual = np.median(steps, 0)
+                # They disagree when an arm lies along the runway.
+                agreeing = (np.abs(steps - usual).max(1) < DIFFERENT).mean()
+                ink[:] = usual if agreeing > AGREEING or not self._is_measured else ink
         return inks
 
     def _expect(self) -> None:
@@ -153,7 +158,10 @@ def _lighting(lit: Picture, lost: Mask) -> tuple[Picture, Mask, Mask, float]:
         | (light[..., 1] > GLARE - GRASS + FULL_LIGHT)
     )
     steep = cv2.morphologyEx(brightness, cv2.MORPH_GRADIENT, np.ones((3, 3))) > STEEP
-    doubtful = cv2.dilate(steep.view(np.uint8), np.ones((3, 3))) > 0
+    doubtful = cv2.dilate((steep | veiled).view(np.uint8), np.ones((5, 5))) > 0
+    # Light has nearly one hue all over a table. Following it further would swallow a finger.
+    grey = usual + brightness[..., None]
+    light = np.clip(light, grey - TINT, grey + TINT).clip(0, 255).astype(np.uint8)
     masks = [
         np.asarray(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_NEAREST))
         for mask in (veiled, doubtful)

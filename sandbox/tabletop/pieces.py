@@ -17,8 +17,9 @@ from sandbox.tabletop.differences import Differences, Mask
 from sandbox.tabletop.shapes import Shape, around, at_fingertip
 
 CONFIRMED_AFTER, ESTABLISHED_AFTER, GONE_AFTER = 0.15, 1.0, 0.3
-HAND_SPEED = 300.0
+HAND_SPEED, LEAP = 300.0, 20.0
 VELOCITY_OVER, MOTION_OVER, MOVED = 0.4, 1.5, 1.2
+MOST_IN_HAND = 4
 APART = 1e6
 
 
@@ -28,7 +29,8 @@ class Piece:
     def __init__(self, number: int, shape: Shape, t: float) -> None:
         self.number, self.born, self.seen = number, t, t
         self.shape = self.whole = shape
-        self.is_hidden = False
+        self.is_hidden = self.was_hidden = False
+        self.heir: Piece | None = None  # what it seems to have come back as, if a hand took it
         self.velocity = np.zeros(2)
         self.motion: Motion = "stopped"
         self._trail = deque([(t, shape.centre)], 256)
@@ -42,8 +44,14 @@ class Piece:
         """Where to look for it."""
         return np.asarray(self.shape.centre + self.velocity * min(t - self.seen, VELOCITY_OVER))
 
+    def restart(self, number: int) -> None:
+        """Forget its path."""
+        self.number = number
+        self._trail.clear()
+
     def note(self, shape: Shape, t: float) -> None:
         """It has been seen."""
+        self._trail.append((t, shape.centre))
         while len(self._trail) > 1 and t - self._trail[1][0] >= MOTION_OVER:
             self._trail.popleft()
         then, there = next(
@@ -51,8 +59,8 @@ class Piece:
         )
         self.velocity = (shape.centre - there) / max(t - then, 0.1)
         self.motion = "moving" if math.dist(shape.centre, self._trail[0][1]) > MOVED else "stopped"
-        self._trail.append((t, shape.centre))
         self.shape, self.seen, self.is_hidden = shape, t, False
+        self.was_hidden = shape.is_doubtful
         self.whole = self.whole if shape.is_doubtful else shape
 
     def cost(self, shape: Shape, t: float) -> float:
@@ -71,6 +79,7 @@ class Pieces:
         self.all: list[Piece] = []
         self.is_full = False
         self._numbers = itertools.count(1)
+        self._taken: deque[Piece] = deque(maxlen=MOST_IN_HAND)
 
     def update(
         self, shapes: list[Shape], found: Differences, hidden: Mask, visible: Mask, t: float
@@ -87,23 +96,34 @@ class Pieces:
                 costs[row, costs[row] > piece.whole.radius] = APART
         for row, column in zip(*linear_sum_assignment(costs), strict=True):
             if costs[row, column] < APART:
-                self.all[row].note(spare.pop(column), t)
+                self._note(self.all[row], spare.pop(column), t)
         for piece, shape in held.items():
-            if shape and piece.seen < t and not self._is_taken(shape, t):
-                piece.note(shape, t)
+            if shape and piece.seen < t and not self._is_another(shape, t):
+                self._note(piece, shape, t)
         for shape in spare.values():
             if shape.is_doubtful:
                 cv2.fillConvexPoly(hidden, shape.outline.astype(np.int32), 255)
             else:
                 self.all.append(Piece(next(self._numbers), shape, t))
-        self.all = [p for p in self.all if p.seen == t or self._remains(p, found, hidden, t)]
+        gone = [p for p in self.all if p.seen < t and not self._remains(p, found, hidden, t)]
+        self.all = [piece for piece in self.all if piece not in gone]
+        self._taken += [piece for piece in gone if piece.is_confirmed and piece.was_hidden]
 
     def lose_sight(self) -> None:
         """Nothing can be seen."""
         for piece in self.all:
             piece.is_hidden, piece.motion = True, "stopped"
 
-    def _is_taken(self, shape: Shape, t: float) -> bool:
+    def _note(self, piece: Piece, shape: Shape, t: float) -> None:
+        was_confirmed = piece.is_confirmed
+        # The central node would take a leap for a dash along the runway.
+        if t - piece.seen > VELOCITY_OVER and math.dist(shape.centre, piece.expected(t)) > LEAP:
+            piece.restart(next(self._numbers))
+        piece.note(shape, t)
+        if piece.is_confirmed and not was_confirmed and self._taken:
+            self._taken.pop().heir = piece
+
+    def _is_another(self, shape: Shape, t: float) -> bool:
         return any(
             other.seen == t and math.dist(other.shape.centre, shape.centre) < other.shape.radius
             for other in self.all
@@ -123,6 +143,7 @@ class Pieces:
             return False
         place = around(piece.shape.outline, 0)
         piece.is_hidden = bool(hidden[around(piece.shape.outline, 3)].any())
+        piece.was_hidden |= piece.is_hidden
         # Two models that touch are one shape, and must still count as two.
         is_pressed = cv2.countNonZero(found.changed[place]) > 0.6 * piece.whole.area
         if piece.is_hidden or (is_pressed and piece.seen - piece.born >= ESTABLISHED_AFTER):

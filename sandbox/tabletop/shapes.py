@@ -1,6 +1,6 @@
 """Sorts what differs from the print into models and hands. Lengths are millimetres."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,8 +15,11 @@ SMALLEST_AREA = 7
 JOINED = np.ones((5, 5), np.uint8)
 NEAR_HAND = 12
 # Ground and skin in any mixture, from deep shade to a highlight.
-DIMMEST, BRIGHTEST, UNEXPLAINED = 0.45, 1.12, 0.2
+DIMMEST, BRIGHTEST = 0.5, 1.12
+SOMEWHAT_UNLIKE, UNLIKE = 0.08, 0.25
 LEAST_SHOWING, MOST_SHOWING = 0.2, 2.0
+
+Colours = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -26,14 +29,25 @@ class Shape:
     centre: Floats
     outline: Floats
     area: int
-    is_doubtful: bool = False
+    paint: Colours
+    is_doubtful: bool
 
     @classmethod
-    def of(cls, pixels: NDArray[np.bool_], window: Window, is_doubtful: bool) -> "Shape":
+    def of(
+        cls,
+        found: Differences,
+        pixels: NDArray[np.bool_],
+        window: Window,
+        is_doubtful: bool = False,
+    ) -> "Shape":
         """From its pixels in a window of the flat picture."""
         points = np.argwhere(pixels)[:, ::-1] + (window[1].start + 0.5, window[0].start + 0.5)
         hull = cv2.convexHull(points.astype(np.float32))[:, 0].astype(float)
-        return cls(points.mean(0), hull, len(points), is_doubtful)
+        seen = found.picture[window][pixels].astype(np.float32)
+        # Its rim is blurred into the ground.
+        contrast = np.abs(seen - found.ground(window)[pixels]).sum(1)
+        paint = seen[contrast >= np.median(contrast)].mean(0)
+        return cls(points.mean(0), hull, len(points), paint, is_doubtful)
 
     @property
     def radius(self) -> float:
@@ -73,23 +87,19 @@ def sort_shapes(found: Differences, unseen: Mask, largest: float) -> tuple[list[
             free.append((pixels > 0, window))
     shapes = []
     for pixels, window in free:
-        shape = Shape.of(pixels, window, False)
+        shape = Shape.of(found, pixels, window)
         if hidden[around(shape.outline, NEAR_HAND)].any() or found.doubtful[window].any():
-            shape = Shape.of(pixels, window, True)
+            shape = replace(shape, is_doubtful=True)
         shapes.append(shape)
     return shapes, hidden
 
 
-def _unexplained(
-    seen: NDArray[np.float32], ground: NDArray[np.float32], skin: NDArray[np.float32] | None
-) -> NDArray[np.bool_]:
-    """The pixels (n, 3) that are no mixture of their ground and the skin, in any shade."""
-    shares = np.linspace(0, 1, 6, dtype=np.float32)[:, None, None]
-    mixtures = ground[None] if skin is None else ground + shares * (skin - ground)
-    energy = (mixtures**2).sum(2) + 1
-    light = ((mixtures * seen).sum(2) / energy).clip(DIMMEST, BRIGHTEST)
-    misfit = ((seen - light[..., None] * mixtures) ** 2).sum(2) / energy
-    return np.asarray(misfit.min(0) > UNEXPLAINED**2)
+def _misfit(seen: Colours, ground: Colours, paint: Colours, dimmest: float = DIMMEST) -> Colours:
+    """How far each pixel is from any mixture of its ground and a paint, in any shade."""
+    mixtures = ground + np.linspace(0, 1, 6, dtype=np.float32)[:, None, None] * (paint - ground)
+    light = ((mixtures * seen).sum(2) / ((mixtures**2).sum(2) + 1)).clip(dimmest, BRIGHTEST)
+    misfit = ((seen - light[..., None] * mixtures) ** 2).sum(2).min(0)
+    return np.asarray(np.sqrt(misfit / ((ground**2).sum(1) + 1)))
 
 
 def at_fingertip(found: Differences, visible: Mask, model: Shape, expected: Floats) -> Shape | None:
@@ -97,20 +107,18 @@ def at_fingertip(found: Differences, visible: Mask, model: Shape, expected: Floa
     reach = model.radius + 6
     window = around(expected[None], reach + NEAR_HAND)
     changed = (found.changed[window] & visible[window]) > 0
-    if changed.sum() < SMALLEST_AREA:
+    least = max(LEAST_SHOWING * model.area, SMALLEST_AREA)
+    if changed.sum() < least:
         return None
     points = np.argwhere(changed)[:, ::-1] + (window[1].start, window[0].start)
     is_near = np.hypot(*(points - expected).T) < reach
     seen, ground = found.picture[window][changed].astype(np.float32), found.ground(window)[changed]
-    is_hand = ~is_near & _unexplained(seen, ground, None)
-    is_hand = is_hand if is_hand.sum() > 2 * SMALLEST_AREA else ~is_near
-    skin = np.median(seen[is_hand], 0) if is_hand.any() else None
-    is_near[is_near] = _unexplained(seen[is_near], ground[is_near], skin)
-    if (
-        not max(LEAST_SHOWING * model.area, SMALLEST_AREA)
-        <= is_near.sum()
-        <= MOST_SHOWING * model.area
-    ):
+    is_hand = ~is_near & (_misfit(seen, ground, ground) > SOMEWHAT_UNLIKE)
+    near, under = seen[is_near], ground[is_near]
+    skin = np.median(seen[is_hand], 0) if is_hand.sum() > SMALLEST_AREA else under
+    as_skin, as_paint = _misfit(near, under, skin), _misfit(near, under, model.paint, 0.75)
+    is_near[is_near] = (as_skin > UNLIKE) | ((as_skin > SOMEWHAT_UNLIKE) & (as_paint < as_skin / 2))
+    if not least <= is_near.sum() <= MOST_SHOWING * model.area:
         return None
     changed[changed] = is_near
-    return Shape.of(changed, window, True)
+    return Shape.of(found, changed, window, is_doubtful=True)

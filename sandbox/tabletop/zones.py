@@ -62,7 +62,8 @@ class TableCamera:
         if len(inside) > len(self._inside):
             self._trouble = self._trouble or self.outlook.blind_because
         # Its line falls only on evidence: the last model counts until the zone is seen empty.
-        self.counted = self._inside or (self.counted if self._trouble else [])
+        last = [piece.heir or piece for piece in self.counted] if self._trouble else []
+        self.counted = self._inside or list(dict.fromkeys(last))
 
     def judge(self, pieces: list[Piece], counts: Counter[Piece], t: float) -> None:
         """The second pass. `counts` gives the number of cameras that count each model."""
