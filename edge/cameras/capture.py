@@ -12,7 +12,8 @@ READ_TIMEOUT = 1.0
 
 # Their messages can quote a URL, password and all.
 os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+# OpenCV 4.11, which JetPack 6 gets, has this at its top level.
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)
 # Packets lost over UDP make grey frames with no error. Probing delays the first picture.
 os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = "rtsp_transport;tcp|analyzeduration;500000"
 
