@@ -19,6 +19,8 @@ from airfield.site import Site
 log = logging.getLogger(__name__)
 
 FEED_EVERY = 0.5
+# Some mistakes, such as a zone outside the picture, show only once a camera has connected.
+PROBATION = 15.0
 # A changed site file may need new engines built.
 RELOAD_MICROSECONDS = 1_800_000_000
 
@@ -70,7 +72,7 @@ class _SiteFile:
         log.error("%s", self.status)
         return self.good
 
-    def has_run(self, version: _Version) -> None:
+    def trust(self, version: _Version) -> None:
         if self._kept and version is not self.good:
             try:
                 with saving(self._kept) as file:
@@ -79,6 +81,8 @@ class _SiteFile:
             except InputError as error:
                 log.warning("%s", error)
         self.good = version
+
+    def report_ready(self) -> None:
         patience = os.environ.get("WATCHDOG_USEC", 0)
         notify("READY=1", f"STATUS={self.status}", f"WATCHDOG_USEC={patience}")
 
@@ -99,33 +103,38 @@ def supervised(
     """The passes of `start(site)`, begun again when SIGHUP brings a changed site file.
 
     The first pass means ready, and only passes feed the watchdog. A file that does not load, or
-    with which the service cannot make one pass, gives way to the last one that ran.
+    with which the service fails within PROBATION, gives way to the last one that ran.
     """
     file = _SiteFile(path)
     with _hang_ups() as hang_ups:
         version = file.newest()
         while True:
-            fed_at = -math.inf
+            began = fed_at = -math.inf
             try:
                 with closing(start(version.site)) as passes:
                     for result in passes:
-                        if fed_at == -math.inf:
-                            file.has_run(version)
-                        if (now := time.monotonic()) - fed_at >= FEED_EVERY:
+                        now = time.monotonic()
+                        if began == -math.inf:
+                            began = now
+                            file.report_ready()
+                        if now - fed_at >= FEED_EVERY:
                             notify("WATCHDOG=1")
                             fed_at = now
                         yield result
+                        if hang_ups or now - began > PROBATION:
+                            file.trust(version)
                         if hang_ups:
                             hang_ups.clear()
                             running, version = version, file.newest()
                             if version.site != running.site:
                                 break
-                            file.has_run(version)
+                            file.report_ready()
                     else:
                         return
                     log.info("%s has changed: starting again", path)
                     notify("RELOADING=1", f"WATCHDOG_USEC={RELOAD_MICROSECONDS}")
+            except GeneratorExit:
+                file.trust(version)
+                raise
             except Exception as error:
-                if fed_at > -math.inf:
-                    raise
                 version = file.instead(error, version)

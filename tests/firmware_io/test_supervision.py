@@ -85,6 +85,27 @@ def test_a_bad_file_leaves_the_old_in_force_on_reload_and_restart(systemd, monke
         next(supervised(systemd.path, names))
 
 
+def test_a_file_that_fails_after_its_first_passes_gives_way_too(systemd):
+    def start(site):
+        yield site.name
+        if site.name == "zone outside":
+            raise InputError(site.name)
+
+    systemd.write(name="good")
+    with closing(supervised(systemd.path, start)) as passes:
+        next(passes)
+    systemd.write(name="zone outside")
+    assert list(supervised(systemd.path, start)) == ["zone outside", "good"]
+
+
+def test_a_file_is_kept_once_it_has_lasted_so_a_kill_does_not_lose_it(systemd, monkeypatch):
+    monkeypatch.setattr(supervision, "PROBATION", -1)
+    systemd.write(name="good")
+    with closing(supervised(systemd.path, names)) as passes:
+        assert [next(passes), next(passes)] == ["good", "good"]
+        assert systemd.path.with_name("last-good.yaml").read_text() == systemd.path.read_text()
+
+
 def test_equipment_that_fails_under_the_good_file_ends_the_service(systemd):
     def broken(_):
         raise EquipmentError("unplugged")
