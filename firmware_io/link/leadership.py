@@ -5,11 +5,13 @@ import math
 from airfield.equipment import Link
 from airfield.messages import CentralReport, CircuitReport, Leader, Lease, Message
 from airfield.timing import Debounce
-from firmware_io.link.inbox import Inbox
+from firmware_io.link.inbox import SILENT_AFTER, Inbox
 
 # Sooner than leases lapse, so that a change of leader sounds no false alarm.
 REPLACED_AFTER = 0.4
 OUTHEARD_FOR = 0.5
+# Each change begins the alarms afresh, so two overloaded nodes must not trade places at every lag.
+SETTLES_FOR = 10.0
 
 
 class Election:
@@ -19,6 +21,7 @@ class Election:
         self.leader: Leader | None = None
         self.term = term
         self.inbox: Inbox[CentralReport] = Inbox(boot)
+        self._replaced_at = -math.inf
         self._nodes = link.central_nodes
         self._outheard = Debounce(OUTHEARD_FOR, 0)
 
@@ -28,12 +31,15 @@ class Election:
 
     def decide(self, now: float) -> CentralReport | None:
         """Name a new leader if need be. Returns the leader's report, unless it is silent."""
-        lively = [r for n in self._nodes if (r := self.inbox.current(n, now, REPLACED_AFTER))]
+        patience = SILENT_AFTER if now - self._replaced_at < SETTLES_FOR else REPLACED_AFTER
+        lively = [r for node in self._nodes if (r := self.inbox.current(node, now, patience))]
         if lively:
             best = max(lively, key=lambda report: report.boxes_heard)
             sitting = next((r for r in lively if self.leader and r.boot == self.leader.boot), None)
             is_outheard = sitting is not None and best.boxes_heard > sitting.boxes_heard
             if self._outheard.update(is_outheard, now) or sitting is None:
+                if self.leader and self.leader.node != best.node:
+                    self._replaced_at = now
                 # The nodes remember the term, should this circuit have lost it.
                 self.term = max(self.term, *(report.term for report in lively)) + 1
                 self.leader = Leader(node=best.node, boot=best.boot, term=self.term)

@@ -5,6 +5,7 @@ for each message, and so falls far behind a loop that is busy.
 """
 
 import logging
+import threading
 import time
 from collections.abc import Collection
 
@@ -46,14 +47,17 @@ class Mailboxes:
 
     def __init__(self, site: Site, kinds: Collection[type[Message]]) -> None:
         self.rejected = 0
+        self._opening = threading.Lock()
         names = {CentralReport: site.link.central_nodes, CircuitReport: ["circuit"]}
         cameras = [camera.id for camera in site.cameras]
         self._senders = [(kind, sender) for kind in kinds for sender in names.get(kind, cameras)]
         self._mailboxes: list[_Mailbox] = []
 
-    def open(self, session: zenoh.Session) -> None:
-        """Begin to receive."""
-        self._mailboxes = [_Mailbox(session, *sender) for sender in self._senders]
+    def open(self, kinds: Collection[type[Message]], session: zenoh.Session) -> None:
+        """Begin to receive these kinds."""
+        opened = [_Mailbox(session, kind, name) for kind, name in self._senders if kind in kinds]
+        with self._opening:
+            self._mailboxes = [*self._mailboxes, *opened]
 
     def close(self) -> None:
         """Stop, before the session does."""

@@ -1,8 +1,9 @@
 """One participant on the link. Sending and receiving never block the caller."""
 
+from collections.abc import Collection
 from contextlib import ExitStack, closing
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import zenoh
 
@@ -41,14 +42,16 @@ class Node(ExitStack):
         mode = "peer"
         if site.link.router:
             mode, listen, connect, centrals = "client", [], [site.link.router], [site.link.router]
+        # A central node that listens already has a second connection from each box.
+        has_two = sends is BoxReport or (sends is CentralReport and mode == "client")
+        apart = BULKY if has_two else ()
         with ExitStack() as opened:
-            connection = Connection(
-                session_settings(site, name, mode, listen, connect), self.arrived.open
-            )
-            self._reports = self._bulk = self._sender(opened, connection)
-            if sends is BoxReport:
-                connection = Connection(session_settings(site, name, mode, [], centrals))
-                self._bulk = self._sender(opened, connection)
+            settings = session_settings(site, name, mode, listen, connect)
+            kinds = [kind for kind in TOPICS if kind not in apart]
+            self._reports = self._bulk = self._connect(opened, settings, kinds)
+            if apart:
+                settings = session_settings(site, name, mode, [], centrals)
+                self._bulk = self._connect(opened, settings, apart)
             opened.callback(self.arrived.close)
             self.push(opened.pop_all())
 
@@ -60,7 +63,10 @@ class Node(ExitStack):
         """Each sender's newest message of each kind, if one has arrived since the last call."""
         return self.arrived.empty()
 
-    def _sender(self, stack: ExitStack, connection: Connection) -> Errand[Message]:
+    def _connect(
+        self, stack: ExitStack, settings: dict[str, Any], kinds: Collection[type[Message]]
+    ) -> Errand[Message]:
+        connection = Connection(settings, partial(self.arrived.open, kinds))
         stack.callback(connection.close)
         return stack.enter_context(closing(Errand(partial(self._publish, connection))))
 

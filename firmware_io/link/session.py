@@ -105,7 +105,7 @@ class Connection:
     """
 
     def __init__(
-        self, settings: dict[str, Any], prepare: Callable[[zenoh.Session], object] = id
+        self, settings: dict[str, Any], prepare: Callable[[zenoh.Session], object]
     ) -> None:
         self.session: zenoh.Session | None = None
         self._settings, self._prepare = settings, prepare

@@ -49,6 +49,15 @@ def test_an_alarm_stands_through_a_takeover():
         assert "runway_occupied" in dict(bench.standing())
 
 
+def test_two_slow_nodes_do_not_keep_trading_places():
+    bench = quiet_pair(**STANDBY)
+    first = bench.hub.report.leader.term
+    for name in ["central", "standby"] * 3:
+        bench.down = {name}
+        bench.run(0.6)
+    assert bench.hub.report.leader.term == first + 1
+
+
 def test_a_leader_that_hears_fewer_boxes_is_replaced():
     bench = quiet_pair(**STANDBY)
     bench.delays = lambda *ends: [] if ends == ("B", "central") else [0]
