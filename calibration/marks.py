@@ -22,6 +22,7 @@ ROUGHLY = 0.02  # picture widths
 WORST_CLICK = 0.005  # picture widths
 FARTHEST = 1e8
 THINNEST = 0.015  # of the marks' spread
+DISAGREE = "the marks disagree: check the picture's size, and each row's point"
 
 Chosen = NDArray[np.bool_]
 
@@ -76,9 +77,13 @@ def solve_pose(
     marks, prior = Observations(np.column_stack([ground, 0 * ground[:, 0]]), shown), Prior.of(lens)
     guess, kept = first_guess(ground, shown, ROUGHLY, np.exp(prior.mean[0]) if lens else None)
     guess = replace(guess, optics=prior.mean) if lens else guess
-    estimate, covariance, kept, click = _fit(guess, marks, kept, prior, size[0])
-    if click > WORST_CLICK or kept.mean() < 0.6:
-        raise InputError("the marks disagree: check the picture's size, and each row's point")
+    try:
+        with np.errstate(all="ignore"):
+            estimate, covariance, kept, click = _fit(guess, marks, kept, prior, size[0])
+    except np.linalg.LinAlgError:
+        raise InputError(DISAGREE) from None
+    if not click < WORST_CLICK or kept.mean() < 0.6:
+        raise InputError(DISAGREE)
     wrong = tuple(np.flatnonzero(~kept).tolist())
     if wrong:
         _check_spread(pixels[kept], ground[kept], fewest, "marks that agree")

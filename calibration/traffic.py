@@ -32,6 +32,8 @@ PAIRINGS = 8
 REPORT_ERROR, ALONG_ERROR, ACROSS_ERROR, SHARED_ERROR = 2.0, 2.0, 1.5, 0.7
 # How far ahead of the middle an antenna is, as a share of the length. Some report the middle.
 ANTENNA, ANTENNA_SPREAD = 0.12, 0.12
+# A report may be this many metres out, east or north, and still be a pass's.
+NUDGES = np.array([(0, 0, 0), (4, 0, 0), (0, 4, 0)])[:, None]
 SLOWEST = 1.0
 THINNEST = 0.04
 # Traffic that leaves more doubt than this, in metres, has not fixed the camera.
@@ -51,6 +53,17 @@ class TrafficFit:
     offset_error: float
     routes: dict[int, int]
     score: float
+
+
+def _misfit(one: Pass, route: Route, camera: PinholeCamera, offset: float) -> float:
+    """Under one if the route may be the pass's."""
+    points, velocities = route.at(one.times + offset)
+    kept = np.hypot(*velocities.T) > SLOWEST
+    if kept.mean() < 0.5:
+        return np.inf
+    here, east, north = camera.project(np.pad(points, ((0, 0), (0, 1))) + NUDGES)
+    allowed = tolerances(one, camera.width) ** 2 + (east - here) ** 2 + (north - here) ** 2
+    return float(np.fmin(((here - one.pixels) ** 2 / allowed)[kept].sum(1), 9).mean() / 2)
 
 
 @dataclass(frozen=True)
@@ -89,19 +102,9 @@ class _Problem:
         """Each pass's best route, if any fits, and a score of up to one for each that does."""
         fits = []
         for number, one in enumerate(self.passes):
-            options, allowed = [(1.0, 0)], tolerances(one, self.size[0])
-            for route in candidates(one, self.routes, abs(offset)):
-                points, velocities = self.routes[route].at(one.times + offset)
-                kept = np.hypot(*velocities.T) > SLOWEST
-                if kept.mean() >= 0.5:
-                    misses = camera.project(np.pad(points, ((0, 0), (0, 1)))) - one.pixels
-                    options.append(
-                        (
-                            float(np.fmin(((misses / allowed)[kept] ** 2).sum(1), 9).mean() / 2),
-                            route,
-                        )
-                    )
-            misfit, route = min(options)
+            options = candidates(one, self.routes, abs(offset))
+            misfits = ((_misfit(one, self.routes[n], camera, offset), n) for n in options)
+            misfit, route = min(misfits, default=(1.0, 0))
             fits += [(number, route, 1 - misfit)] if misfit < 1 else []
         return Pairing(offset, {number: route for number, route, _ in fits}), sum(
             fit[2] for fit in fits

@@ -3,11 +3,12 @@
 The line is the x axis, and the zone lies north of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from airfield.equipment import Camera
@@ -15,6 +16,8 @@ from airfield.messages import OBJECT_CLASSES
 from airfield.pose import Pose
 from calibration.camera import PinholeCamera
 from edge.cameras.capture import Frame
+from edge.ground import camera_watcher, sightings
+from edge.watcher import Finder
 from models.detector.detector import Detections
 from sandbox.fleet import FLEET, TypeName
 from sandbox.rendering.scene import OVERSAMPLING, Placed, Scene
@@ -24,7 +27,7 @@ from sandbox.virtual_cameras import BUILDERS
 SIZE = (960, 540)
 INTERVAL = 0.2
 ZONE = ((-70, 0), (70, 0), (70, 150), (-70, 150))
-SHORT = 3.0
+SHORT, NEAR, UNPLACED = 3.0, 7.0, 100.0
 # Seconds, and the nose's metres past the line.
 RUN = ((0, -22), (2.6, -7), (4, -SHORT), (6, -SHORT), (8, 0.2), (9, 2))
 
@@ -74,10 +77,11 @@ class Approach:
         self._scene = Scene(PinholeCamera(pose, *SIZE), paint, rng)
         self._mesh = BUILDERS[mover](rng, FLEET[mover].length * rng.uniform(0.85, 1.15))
         self._aside, self._heading = rng.normal(0, 1.5), rng.normal(0, 0.06)
+        self.ahead = np.array([np.sin(self._heading), np.cos(self._heading)])
 
     def shots(self) -> Iterator[Shot]:
         """Each look in turn."""
-        ahead = np.array([np.sin(self._heading), np.cos(self._heading)])
+        ahead = self.ahead
         grain = self._rng.integers(0, 4, (SIZE[1] + 64, SIZE[0], 3), np.uint8)
         for t in np.arange(0, RUN[-1][0] + 0.01, INTERVAL).tolist():
             nose = (self._aside, 0) + ahead / ahead[1] * np.interp(t, *np.transpose(RUN))
@@ -86,3 +90,42 @@ class Approach:
             picture, mask = self._scene.draw([placed])
             noisy = cv2.add(picture, grain[self._rng.integers(64) :][: SIZE[1]])
             yield Shot(Frame(np.asarray(noisy, np.uint8), t), nose, traced(mask, self._class))
+
+
+class Outcome(NamedTuple):
+    """The nose's metres past the line when the box counted it, and when its outline first
+    overlapped the zone in the picture; infinite for never. Then each near look's error.
+    """
+
+    raised_at: float
+    overlapped_at: float
+    nose_errors: list[float]
+
+
+class _Exact:
+    found: Detections
+
+    def detect(self, _picture: NDArray[np.uint8], _min_score: float) -> Detections:
+        return self.found
+
+
+def watch(approach: Approach, shots: Sequence[Shot], detector: Finder | None) -> Outcome:
+    """Show the shots to a box's watcher. Without a detector, it is given the exact masks."""
+    exact, raised, overlapped, errors = _Exact(), [np.inf], [np.inf], []
+    watcher = camera_watcher(detector or exact, approach.camera)
+    for shot in shots:
+        exact.found = shot.exact
+        watcher.see(shot.frame)
+        assert watcher.zone
+        if any(o.in_zone for o in watcher.objects):
+            raised.append(shot.nose[1])
+        if any(
+            watcher.zone.polygon.distance(shapely.Polygon(o.outline)) == 0 for o in watcher.objects
+        ):
+            overlapped.append(shot.nose[1])
+        if shot.nose[1] > -NEAR:
+            outlines = [s.outline for s in sightings(watcher, approach.camera, shot.frame)]
+            corners = np.array([corner for outline in outlines for corner in outline])
+            foremost = corners[(corners @ approach.ahead).argmax()] if len(corners) else np.inf
+            errors.append(min(float(np.hypot(*(foremost - shot.nose))), UNPLACED))
+    return Outcome(float(min(raised)), float(min(overlapped)), errors)

@@ -90,7 +90,7 @@ class PassingTraffic:
         mover = max((m for m in self.movers if m.start <= t), key=lambda m: m.start)
         heading = np.degrees(np.arctan2(*(mover.way[1] - mover.way[0])))
         placed = Placed(mover.mesh, (*mover.at(np.array([t]))[0], 0), heading)
-        picture, mask = self._scene.draw([placed][: t <= mover.start + mover.lasts])
+        picture, mask = self._scene.draw([placed] if t <= mover.start + mover.lasts else [])
         noisy = np.asarray(
             cv2.add(picture, self._grain[self._rng.integers(64) :][: SIZE[1]]), np.uint8
         )

@@ -15,7 +15,6 @@ SEARCH = ((2, 24), (4, 10), (10, 5))
 FOLLOWING = ((4, 5),)
 # Costs are twice a negative log likelihood. A body this far behind the best is dropped.
 HOPELESS = 16.0
-BOTTOM = 3
 NEAREST, FARTHEST = 1.0, 3000.0
 
 _MEANS, _PRECISIONS = np.zeros((len(KINDS), TERMS)), np.ones((len(KINDS), TERMS))
@@ -106,8 +105,9 @@ def _starts(view: View, object_class: str, heading: float | None) -> tuple[Integ
     high = np.where(is_ball, flat + balls[..., 3:], -np.inf).max(1)
     radians_long = view.size * (1 + more) / np.hypot(*(high - low).T)
     feet = more[:, None] * past - radians_long[:, None] * (low + high) / 2
-    if view.sides[BOTTOM, 3]:
-        feet[:, 1] = view.sides[BOTTOM, 2] / view.camera[4, 0] - radians_long * high[:, 1]
+    _, down, offset, is_whole = view.sides[view.sides[:, 1].argmax()]
+    if is_whole and down > 0.9:
+        feet[:, 1] = offset / view.camera[4, 0] - radians_long * high[:, 1]
     rays = axes[2] + feet @ axes[:2]
     depths = position[2] / np.clip(-rays[:, 2], position[2] / FARTHEST, position[2] / NEAREST)
     states[:, :2] = position[:2] + rays[:, :2] * depths[:, None]

@@ -1,4 +1,6 @@
+import cv2
 import numpy as np
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,3 +30,29 @@ def test_locating_undoes_projecting(heading, tilt, roll, u, v):
 def test_an_area_that_reaches_behind_the_lens_is_cut_off():
     outline = camera().project_area([[-100, 15], [20, 15], [20, 25], [-100, 25]])
     assert np.isfinite(outline).all() and np.isclose(outline[:, 1].min(), 180)
+
+
+WIDE = {"distortion": (-0.3, 0.1, -0.015), "centre": (0.02, -0.01)}
+
+
+@given(st.floats(0, 640), st.floats(0, 360))
+def test_distortion_is_opencvs_and_can_be_undone(u, v):
+    lens = camera(**WIDE, tilt=70, field_of_view=80)
+    point = np.append(lens.locate([u, v]), 0)
+    matrix = np.diag([lens.focal_length, lens.focal_length, 1])
+    matrix[:2, 2] = lens.principal_point
+    terms = np.array([-0.3, 0.1, 0, 0, -0.015])
+    theirs = cv2.projectPoints(lens.view([point]), np.zeros(3), np.zeros(3), matrix, terms)[0]
+    assert np.allclose([lens.project(point), theirs.ravel()], [u, v], atol=0.01)
+
+
+def test_what_lies_beside_a_wide_lens_never_folds_into_its_picture():
+    beside = [(20, y, 0) for y in np.linspace(50, 500)]
+    assert (camera(**WIDE).project(beside)[:, 0] < 0).all()
+
+
+def test_an_areas_edges_bend_with_the_lens():
+    lens = camera(**WIDE)
+    outline = shapely.Polygon(lens.project_area([[15, -300], [15, 300], [40, 300], [40, -300]]))
+    on_edge = lens.project([(15, y, 0) for y in range(12, 29)])
+    assert outline.is_valid and outline.exterior.distance(shapely.points(on_edge)).max() < 0.3
