@@ -24,9 +24,10 @@ def cost(folder: Path, _: argparse.Namespace) -> None:
 
 def wait(folder: Path, _: argparse.Namespace) -> None:
     """How long an alarm waits for the disk."""
-    waits = 1e3 * np.array(alarm_waits(folder, 200))
-    middle, high = np.percentile(waits, [50, 99])
-    print(f"an alarm waits {middle:.1f} ms (median), {high:.1f} (99%), {waits.max():.1f} at most")
+    waits = 1e3 * np.array(alarm_waits(folder, 100))
+    for name, own in zip(("an alarm waits", "a bare sync takes"), waits.T, strict=True):
+        middle, high, most = np.percentile(own, [50, 95, 100])
+        print(f"{name} {middle:.1f} ms (median), {high:.1f} (95%), {most:.1f} at most")
 
 
 def killing(folder: Path, options: argparse.Namespace) -> None:

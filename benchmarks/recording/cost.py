@@ -1,5 +1,6 @@
 """What recording adds to a pass and to the disk, beside SQLite with a row for each message."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -179,17 +180,20 @@ def measure(load: Load, seconds: int, folder: Path) -> str:
     )
 
 
-def alarm_waits(folder: Path, count: int) -> list[float]:
-    """Seconds that each of so many alarms would be held back, under a load of 64 boxes."""
-    load, link, waits = Load(64, 200, 40), Script(), []
-    passes = traffic(load, count // 10 + 1)
-    with Recorder(folder, patience=5) as recorder:
+def alarm_waits(folder: Path, count: int) -> list[tuple[float, float]]:
+    """Seconds that each alarm would be held back, and that a bare write and sync took."""
+    load, link, waits = Load(16, 100, 25), Script(), []
+    with Recorder(folder, patience=5) as recorder, (folder / "bare").open("wb", 0) as file:
         node = RecordedNode(site_of(load), link, recorder)
-        for number, (now, plots, link.messages) in enumerate(passes):
+        for number, (now, plots, link.messages) in enumerate(traffic(load, count // 5 + 1)):
             node.step(plots, {}, now, EPOCH + now)
-            if number % 4 == 0:
+            time.sleep(1 / load.passes_a_second)
+            if number % 5 == 0:
                 began = time.perf_counter()
                 recorder.event("action", {"who": "benchmark", "what": "x" * 200}, EPOCH + now)
                 recorder.secure(with_inputs=True)
-                waits.append(time.perf_counter() - began)
+                secured = time.perf_counter()
+                os.pwrite(file.fileno(), bytes(4096), 0)
+                os.fsync(file.fileno())
+                waits.append((secured - began, time.perf_counter() - secured))
     return waits[:count]

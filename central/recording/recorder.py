@@ -99,6 +99,8 @@ class Recorder:
         deadline = time.monotonic() + self.patience
         inputs = self.routine.hurry() if with_inputs else None
         is_written = self.journal.hurry().wait(self.patience) and not self.journal.problem
-        if inputs and self.routine.busy_for < STUCK_AFTER:
+        if not inputs:
+            self.routine.hurry()
+        elif self.routine.busy_for < STUCK_AFTER:
             inputs.wait(deadline - time.monotonic())
         return is_written

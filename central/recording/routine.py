@@ -90,7 +90,7 @@ class Routine(Writer):
         database, self._database = self._database, None
         if database:
             with suppress(sqlite3.Error):
-                database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
+                database.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = OFF")
             database.close()
 
     def _open(self, start: Start) -> None:

@@ -101,7 +101,10 @@ def open_to_write(path: Path, tables: str) -> sqlite3.Connection:
     path.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
     database = sqlite3.connect(path)
     try:
-        if not is_blank(database):
+        if is_blank(database):
+            # A kill during the change of mode would leave a rollback that no reader can do.
+            database.execute("PRAGMA journal_mode = OFF")
+        else:
             _check(database, path)
         database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF;"

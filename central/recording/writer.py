@@ -12,7 +12,7 @@ from typing import TypeVar
 log = logging.getLogger(__name__)
 
 # With the write itself, well within the second that a power cut may cost.
-WRITE_EVERY = 0.5
+WRITE_EVERY = 0.4
 STUCK_AFTER = 2.0
 
 Item = TypeVar("Item")

@@ -70,7 +70,11 @@ def event_map(site: Site, incident: Incident, frames: Sequence[Frame], parties: 
                 # Away from the runway, and each at its own height.
                 is_south = party.points[at, 1] < runway.point_at(runway.length / 2)[1] - 20
                 offset = 0, (14 + 12 * number) * (-1 if is_south else 1)
-                place: dict[str, Any] = {"textcoords": "offset points", "ha": "center", "va": "center"}
+                place: dict[str, Any] = {
+                    "textcoords": "offset points",
+                    "ha": "center",
+                    "va": "center",
+                }
                 axes.annotate(party.name, party.points[at], offset, weight="bold", **label, **place)
             shown.append(party.points[max(at - 1, 0) :])
     for camera in site.cameras_of(runway):
