@@ -115,7 +115,8 @@ def trials(title: str, airport: Airport, pages: list[Page], count: int) -> None:
     passes = 1000 * np.percentile(airport.passes, (50, 99))
     print(
         f"{title:32} alarm painted: median {statistics.median(delays):4.0f} ms, "
-        f"worst {max(delays):4.0f} ms;  pass: median {passes[0]:.1f} ms, 99% {passes[1]:.1f} ms"
+        f"worst {max(delays):4.0f} ms;  pass: median {passes[0]:.1f} ms, 99% {passes[1]:.1f} ms",
+        flush=True,
     )
 
 

@@ -147,7 +147,7 @@ class Guard:
         try:
             _check_origin(request)
             scope["user"] = self._admit(request, is_write)
-            if is_write and scope["path"] not in OPEN_PATHS:
+            if is_write and scope["user"]:
                 receive = await self._buffered(request, receive)
         except HTTPException as refusal:
             if scope["type"] == "websocket":
@@ -163,8 +163,10 @@ class Guard:
     def _admit(self, request: HTTPConnection, is_write: bool) -> Account | None:
         account, path = account_of(request, self._logins), request.scope["path"]
         if account is None:
+            headers = request.headers
             self._throttle.take(address_of(request), STRANGERS)
-            if path in OPEN_PATHS:
+            has_body = "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
+            if path in OPEN_PATHS and not has_body:
                 return None
             raise HTTPException(401, "log in, or give a token", {"www-authenticate": "Bearer"})
         client = account.name, session_of(request).split("~")[1:2]

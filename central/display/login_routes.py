@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -29,7 +30,9 @@ def _name_and_password(request: Request) -> tuple[str, str]:
     return name[:64], password
 
 
-def login_routes(logins: Logins, is_for_guest: bool) -> APIRouter:
+def login_routes(
+    logins: Logins, is_for_guest: bool, record: Callable[[str, str], object]
+) -> APIRouter:
     """Passwords come in a header, so that no stranger's body is ever read."""
     router, tries = APIRouter(), Throttle()
 
@@ -73,7 +76,7 @@ def login_routes(logins: Logins, is_for_guest: bool) -> APIRouter:
         if account is None:
             log.warning("display: a login from %s was refused", address_of(request))
             raise HTTPException(401, "wrong name or password")
-        log.info("display: %s logged in from %s", account.name, address_of(request))
+        record(account.name, f"logged in from {address_of(request)}")
         return admitted(request, described(account), account)
 
     @router.get("/api/me")
@@ -87,6 +90,7 @@ def login_routes(logins: Logins, is_for_guest: bool) -> APIRouter:
         """End the session."""
         if session := session_of(request):
             logins.end(session)
+            record(request.user.name, "logged out")
         response.delete_cookie(cookie_name(request))
 
     return router

@@ -95,7 +95,6 @@ class Relay:
             del self._waiting[number]
 
     def _publish(self, scene: Scene) -> None:
-        self.scene = scene
         self.state = state_of(self.setting.site, scene.frame, scene.feed_faults) | {
             "site": self.setting_id,
             "uptime": scene.made_at,
@@ -107,5 +106,6 @@ class Relay:
             },
         }
         self.text = to_json(self.state, inf_nan_mode="null").decode()
+        self.scene = scene
         news, self._news = self._news, asyncio.Event()
         news.set()

@@ -58,7 +58,7 @@ def _application(relay: Relay, access: Access) -> Guard:
         reading_routes(relay, is_for_guest),
         stream_route(relay, logins),
         order_routes(relay),
-        login_routes(logins, is_for_guest),
+        login_routes(logins, is_for_guest, relay.tell),
         speech_route(),
         setup_routes(relay),
         recording_routes(relay),

@@ -4,6 +4,10 @@ export const distance = ([ax, ay], [bx, by]) => Math.hypot(ax - bx, ay - by);
 export const between = ([ax, ay], [bx, by], share = 0.5) => [ax + (bx - ax) * share, ay + (by - ay) * share];
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
+/** Boxes are [left, top, width, height]. */
+export const overlaps = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
+export const around = ([u, v], reach) => [u - reach, v - reach, 2 * reach, 2 * reach];
+
 export function distanceToPath(point, path) {
   let least = Infinity;
   for (let i = 1; i < path.length; i++) {

@@ -32,7 +32,7 @@ function setTheme(theme) {
 
 setTheme(localStorage.theme ?? "night");
 let [me, site] = await Promise.all([patiently("/api/me"), patiently("/api/site")]);
-let state = null, isFetchingSite = false;
+let state = null, isFetchingSite = false, behindSince = 0;
 const mayControl = me.role !== "viewer", { is_live: isLive } = site;
 const sound = new Sound(site.has_voice, () => render()), band = isLive && new Band(sound, mayControl);
 const views = Object.fromEntries([
@@ -62,12 +62,15 @@ function showChips() {
 }
 
 function render() {
-  const isStale = isLive && stream.age >= STALE_AFTER, open = openView();
+  const age = Math.max(stream.age, behindSince ? (performance.now() - behindSince) / 1000 : 0);
+  const isStale = isLive && age >= STALE_AFTER, open = openView();
+  // Data that arrives but cannot be drawn is as good as none.
+  behindSince ||= state && performance.now();
   if (band) band.show(state, site, isStale);
   document.body.dataset.view = open;
   byId("band").hidden = !isLive;
   byId("stale").hidden = !isStale;
-  if (isStale) setText(byId("stale"), `NO DATA FOR ${Math.floor(stream.age)} s\nDo not rely on this screen`);
+  if (isStale) setText(byId("stale"), `NO DATA FOR ${Math.floor(age)} s\nDo not rely on this screen`);
   byId("sound-off").hidden = !isLive || !sound.isBlocked;
   setText(byId("site-name"), site.name || "Holdshort");
   setText(byId("clock"), state ? `${clock(state.time)} UTC` : "");
@@ -77,7 +80,9 @@ function render() {
     tab.classList.toggle("open", id === open);
   }
   // Until the new map has come, a new site's state would be drawn on the wrong airport.
-  if (open === "replay" || open === "demo" || state?.site === site.id) views[open].view.show(state, site, isStale);
+  if (open !== "replay" && open !== "demo" && state?.site !== site.id) return;
+  views[open].view.show(state, site, isStale);
+  behindSince = 0;
 }
 
 async function fetchSite() {
@@ -98,6 +103,10 @@ byId("theme").onclick = () => (setTheme(localStorage.theme === "day" ? "night" :
 Object.assign(byId("logout"), { textContent: `Log out ${me.name}`, title: me.role, hidden: site.is_for_guest });
 byId("logout").onclick = () => ask("/api/logout", {}).finally(() => location.reload());
 addEventListener("hashchange", render);
+// A screen that has gone to sleep warns nobody. The browser drops the lock whenever the tab is hidden.
+const stayAwake = () => navigator.wakeLock?.request().catch(() => {});
+document.addEventListener("visibilitychange", stayAwake);
+stayAwake();
 setInterval(() => {
   if (isLive && stream.age > 0.3) render();
   // A stopped loop sends no state to say that the demo's menu has changed.

@@ -1,6 +1,6 @@
 // The airport itself: pavement, protected areas, cameras, hold lines and lights.
 
-import { between, distance } from "./geometry.js";
+import { around, between, distance, overlaps } from "./geometry.js";
 import { RUNWAY_STATES } from "./wording.js";
 
 const FILLS = { alarm: "alarm", occupied: "occupied", cleared: "cleared" };
@@ -15,26 +15,31 @@ function hatch(map, colour) {
 }
 
 /** Writes, and notes the space that target labels must keep out of. */
-function name(map, taken, text, pixel, colour) {
+function name(map, taken, text, pixel, colour, mayGiveWay = false) {
   const width = map.pen.measureText(text).width;
+  const box = [pixel[0] - width / 2, pixel[1] - map.rem * 0.6, width, map.rem * 1.2];
+  if (mayGiveWay && taken.some((other) => overlaps(box, other))) return;
   map.write(text, pixel, colour);
-  taken.push([pixel[0] - width / 2, pixel[1] - map.rem * 0.6, width, map.rem * 1.2]);
+  taken.push(box);
 }
 
-function drawTaxiways(map, taken) {
+function drawTaxiways(map) {
   map.pen.lineCap = "round";
   for (const { path } of map.site.taxiways) {
     map.trace(path);
     map.stroke("taxiway", Math.max(TAXIWAY_WIDTH * map.scale, 2));
   }
   map.pen.lineCap = "butt";
-  map.font(0.8);
+}
+
+function nameTaxiways(map, taken) {
+  map.font(0.8, 400);
   const named = new Set([""]);
   for (const way of map.site.taxiways) {
     const [first, last] = [way.path[0], way.path.at(-1)].map((point) => map.at(point));
     if (named.has(way.name) || distance(first, last) < 4 * map.rem) continue;
     named.add(way.name);
-    name(map, taken, way.name, between(first, last, (-0.9 * map.rem) / distance(first, last)), "soft");
+    name(map, taken, way.name, between(first, last, (-0.9 * map.rem) / distance(first, last)), "soft", true);
   }
 }
 
@@ -85,6 +90,8 @@ function drawRunway(map, runway) {
 function nameRunway(map, runway, taken) {
   const [first, last] = runway.ends.map((end) => map.at(end)), length = distance(first, last);
   const past = (1.6 * map.rem) / length, status = runwayState(map, runway);
+  const steps = Math.min(Math.ceil(length / (2 * map.rem)), 60);
+  for (let step = 0; step <= steps; step++) taken.push(around(between(first, last, step / steps), 0.4 * map.rem));
   map.font(1.1);
   runway.name.split("/").forEach((end, i) => name(map, taken, end, between(first, last, i ? 1 + past : -past), "ink"));
   if (!status || status.state === "clear") return;
@@ -99,7 +106,7 @@ function nameRunway(map, runway, taken) {
 function drawHoldLinesAndLights(map) {
   for (const hold of map.site.hold_lines) {
     const [a, b] = hold.line.map((point) => map.at(point));
-    const grow = Math.max((0.6 * map.rem) / distance(a, b), 0.5);
+    const grow = Math.max((0.4 * map.rem) / distance(a, b), 0.5);
     map.pen.beginPath();
     for (const share of [0.5 - grow, 0.5 + grow]) map.pen.lineTo(...between(a, b, share));
     const isInForce = !hold.low_visibility || map.state?.low_visibility;
@@ -120,7 +127,7 @@ function drawHoldLinesAndLights(map) {
 /** Returns the boxes that its words take up. */
 export function drawGround(map) {
   const taken = [], isAlarmed = (runway) => runwayState(map, runway)?.state === "alarm";
-  drawTaxiways(map, taken);
+  drawTaxiways(map);
   for (const runway of map.site.runways) {
     map.trace(map.state?.low_visibility ? runway.low_visibility_area : runway.area, true);
     if (isAlarmed(runway)) map.fill("alarm", 0.2);
@@ -129,6 +136,7 @@ export function drawGround(map) {
   drawCameras(map, taken);
   for (const runway of map.site.runways.toSorted((a, b) => isAlarmed(a) - isAlarmed(b))) drawRunway(map, runway);
   for (const runway of map.site.runways) nameRunway(map, runway, taken);
+  nameTaxiways(map, taken);
   drawHoldLinesAndLights(map);
   return taken;
 }

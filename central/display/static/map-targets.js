@@ -1,9 +1,9 @@
 // Targets: trail, predicted path, outline, symbol and label.
 
-import { NAUTICAL_MILE, clamp, distance } from "./geometry.js";
+import { NAUTICAL_MILE, around, between, clamp, distance, nearest, overlaps } from "./geometry.js";
 import { CLEARANCES, isFault, knots, label, place } from "./wording.js";
 
-const TRAIL_SECONDS = 20, TRAIL_STEP = 2, COASTING_AFTER = 3, FULL_LABELS = 25;
+const TRAIL_SECONDS = 20, TRAIL_STEP = 2, COASTING_AFTER = 3, FULL_LABELS = 8;
 // Each points up, and is two units long.
 const SYMBOLS = {
   aircraft: new Path2D("M0-1L.13-.75V-.25L.95.25V.42L.13.18V.68L.38.88V1L0 .92-.38 1V.88L-.13.68V.18L-.95.42V.25L-.13-.25V-.75Z"),
@@ -29,15 +29,17 @@ export class Trails extends Map {
   }
 }
 
-const overlaps = (a, b) => a[0] < b[0] + b[2] && b[0] < a[0] + a[2] && a[1] < b[1] + b[3] && b[1] < a[1] + a[3];
-
-/** Arrivals beyond the edge are held on it, since they matter most. */
+/** Arrivals beyond the edge are held on it, in line with their runway, since they matter most. */
 function placed(map, target, stage) {
-  const pixel = map.at(place(target)), margin = 2.1 * map.rem, centre = [map.width / 2, map.height / 2];
-  const share = Math.min(...centre.map((half, axis) => (half - margin) / Math.abs(pixel[axis] - half)));
-  if (share >= 1) return { target, stage, pixel };
-  if (!stage && target.activity !== "approaching") return null;
-  return { target, stage, isBeyond: true, pixel: centre.map((half, axis) => half + (pixel[axis] - half) * share) };
+  const pixel = map.at(place(target)), margin = 2.1 * map.rem, size = [map.width, map.height];
+  const held = (point) => point.map((value, axis) => clamp(value, margin, size[axis] - margin));
+  const edge = held(pixel);
+  if (!distance(edge, pixel)) return { target, stage, pixel };
+  if (!stage && target.activity !== "approaching") return distance(edge, pixel) < margin && { target, stage, pixel };
+  const runway = map.site.runways.find(({ name }) => name.split("/").includes(target.course));
+  const from = held(runway ? map.at(between(...runway.ends)) : between([0, 0], size));
+  const share = Math.min(...from.map((start, axis) => (edge[axis] === pixel[axis] ? 1 : (edge[axis] - start) / (pixel[axis] - start))));
+  return { target, stage, isBeyond: true, pixel: between(from, pixel, share) };
 }
 
 function inkOf({ target, stage }) {
@@ -102,16 +104,17 @@ function details(map, { target, isBeyond }) {
   ].filter(Boolean).join("  ");
 }
 
-/** Takes the first free corner. In a crowd, only a target that matters overwrites another. */
+/** Takes the first free place. In a crowd, only a target that matters may cover something. */
 function drawLabel(map, entry, taken) {
   const { pen, rem } = map, { target, pixel: [u, v], stage, isBrief } = entry;
   const lines = [[label(target), isBrief ? 0.75 : 1.05, 700], ...(isBrief ? [] : [[details(map, entry), 0.8, 400]])];
   const widths = lines.map(([text, ...font]) => (map.font(...font), pen.measureText(text).width));
   const [width, height] = [Math.max(...widths) + 0.6 * rem, (isBrief ? 1 : 2.4) * rem];
-  const options = (isBrief ? [0.5] : [1.5, 4.2]).flatMap((reach) => LABEL_SIDES.map(([right, down]) => [
+  const options = (isBrief ? [0.5, -0.5] : [1.5, 4.2, 6.9]).flatMap((reach) => LABEL_SIDES.map(([right, down]) => [
     clamp(u + right * 0.7 * rem - (right < 0) * width, 2, map.width - width - 2),
     clamp(v + down * reach * rem - (down < 0) * height, 2, map.height - height - 2), width, height]));
-  const box = options.find((option) => !taken.some((other) => overlaps(option, other))) ?? (isBrief ? null : options[0]);
+  const isFree = (option) => !taken.some((other) => overlaps(option, other));
+  const box = options.find(isFree) ?? (!isBrief && nearest(options, (option) => taken.filter((other) => overlaps(option, other)).length));
   if (!box) return null;
   taken.push(box);
   if (!isBrief) {
@@ -145,7 +148,8 @@ export function drawTargets(map, taken) {
     .filter(Boolean).sort((a, b) => weight(b) - weight(a));
   for (const entry of shown) entry.isBrief = shown.length > FULL_LABELS && !weight(entry);
   drawTracks(map, shown);
+  for (const { pixel, isBrief } of shown) taken.push(around(pixel, map.rem * (isBrief ? 0.45 : 1)));
+  const hits = shown.map((entry) => ({ id: entry.target.id, stage: entry.stage, pixel: entry.pixel, box: drawLabel(map, entry, taken) }));
   for (const entry of shown.toReversed()) drawSymbol(map, entry);
-  for (const { pixel: [u, v], isBrief } of shown) if (!isBrief) taken.push([u - map.rem, v - map.rem, 2 * map.rem, 2 * map.rem]);
-  return shown.map((entry) => ({ id: entry.target.id, stage: entry.stage, pixel: entry.pixel, box: drawLabel(map, entry, taken) }));
+  return hits;
 }

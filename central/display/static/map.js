@@ -7,7 +7,7 @@ import { Trails, drawTargets } from "./map-targets.js";
 
 const COLOURS = ("ground panel edge ink soft accent pavement taxiway paint alarm alarm-ink caution " +
   "caution-ink good unknown cleared occupied").split(" ");
-const DRAG = 6;
+const DRAG = 6, TURNS = 12;
 
 export class AirportMap {
   trails = new Trails();
@@ -20,6 +20,7 @@ export class AirportMap {
   decorate = () => {};
   #canvas = el("canvas", { role: "img", "aria-label": "Airport map" });
   #isFitted = true;
+  #focus = null;
   #isDue = false;
 
   constructor(stage) {
@@ -27,7 +28,8 @@ export class AirportMap {
     const zoom = (text, name, act) => el("button", { "aria-label": name, onclick: act }, text);
     stage.append(this.#canvas, el("div", { class: "zoom" },
       zoom("+", "Zoom in", () => this.#zoom(1.5)), zoom("−", "Zoom out", () => this.#zoom(1 / 1.5)),
-      zoom("Fit", "Fit the airport", () => ((this.#isFitted = true), this.redraw()))));
+      zoom("↻", "Turn the map", () => this.#turnFurther()),
+      zoom("Fit", "Fit the airport", () => this.focusOn([]))));
     new ResizeObserver(() => this.redraw()).observe(stage);
     this.#listen();
   }
@@ -40,6 +42,13 @@ export class AirportMap {
     }
     Object.assign(this, { site, state, isStale });
     if (state) this.trails.add(state);
+    this.redraw();
+  }
+
+  /** Shows these points and what is around them, until the map is moved. With none, the airport. */
+  focusOn(points) {
+    this.#focus = points.length ? points : null;
+    this.#isFitted = true;
     this.redraw();
   }
 
@@ -97,13 +106,20 @@ export class AirportMap {
     return [x * cos + y * sin, y * cos - x * sin];
   }
 
+  /** To match the view from the window. This browser remembers it. */
+  #turnFurther() {
+    localStorage.turns = (Number(localStorage.turns ?? 0) + 1) % TURNS;
+    this.#isFitted = true;
+    this.redraw();
+  }
+
   #fit() {
     const [[ax, ay], [bx, by]] = nearest(this.site.runways, (runway) => -distance(...runway.ends)).ends;
-    this.turn = Math.atan((by - ay) / (bx - ax));
-    const corners = this.site.runways.flatMap((runway) => runway.area).map((point) => this.#turned(point, 1));
+    this.turn = Math.atan((by - ay) / (bx - ax)) + (2 * Math.PI * (localStorage.turns ?? 0)) / TURNS;
+    const corners = (this.#focus ?? this.site.runways.flatMap((runway) => runway.area)).map((point) => this.#turned(point, 1));
     const [least, most] = [Math.min, Math.max].map((pick) => [0, 1].map((axis) => pick(...corners.map((c) => c[axis]))));
     this.centre = this.#turned(between(least, most), -1);
-    this.scale = Math.min(0.8 * this.width / (most[0] - least[0]), 0.8 * this.height / (most[1] - least[1]));
+    this.scale = Math.min(0.8 * this.width / (most[0] - least[0]), 0.86 * this.height / (most[1] - least[1]));
   }
 
   #draw() {

@@ -13,12 +13,12 @@ function confirmed(button, act) {
     delete button.dataset.armed;
     return act();
   }
-  button.dataset.armed = "Again to confirm";
+  button.dataset.armed = "Again?";
   setTimeout(() => delete button.dataset.armed, SECOND_CLICK_WITHIN);
 }
 
 /** For a mover that no sensor sees. */
-function typedClearance(name) {
+function typedClearance(name, modes) {
   const mover = el("input", { placeholder: "Callsign", "aria-label": `Callsign for ${name}`, maxlength: 32, required: true });
   const rows = name.split("/").map((end) => el("div", { class: "row" }, el("b", {}, end),
     Object.entries(CLEARANCES).map(([kind, words]) => el("button", {
@@ -27,7 +27,7 @@ function typedClearance(name) {
         if (mover.reportValidity() && (await clear(kind, end, mover.value.trim().toUpperCase()))) mover.value = "";
       },
     }, words))));
-  return el("div", { class: "typed" }, mover, rows);
+  return el("div", { class: "typed" }, el("div", { class: "row modes" }, mover, modes), rows);
 }
 
 class Card {
@@ -39,8 +39,8 @@ class Card {
 
   constructor(name, mayControl) {
     Object.assign(this, { name, mayControl });
-    this.node = el("article", { class: "runway" }, el("div", { class: "row" }, el("h3", {}, name), this.#state), this.#notes,
-      mayControl && [el("div", { class: "row modes" }, this.#close, this.#inhibit), typedClearance(name)], this.#clearances);
+    this.node = el("article", { class: "runway" }, el("div", { class: "row" }, el("h3", {}, name), this.#state),
+      mayControl && typedClearance(name, [this.#close, this.#inhibit]), this.#notes, this.#clearances);
   }
 
   #toggleClosed() {
@@ -59,10 +59,11 @@ class Card {
     this.status = status;
     const state = (this.node.dataset.state = isStale ? "unknown" : status.state);
     setText(this.#state, RUNWAY_STATES[state]);
-    const notes = [status.closed && state !== "closed" && "Closed", status.unseen.length && `? ${status.unseen[0]}`];
+    const notes = [status.closed && state !== "closed" && "✕ Closed",
+      status.inhibited && `Inhibited for ${Math.ceil(status.inhibited / 60)} min`, status.unseen.length && `? ${status.unseen[0]}`];
     setText(this.#notes, isStale ? "no data" : notes.filter(Boolean).join(" · "));
-    setText(this.#close, status.closed ? "Open runway" : "Close runway");
-    setText(this.#inhibit, status.inhibited ? `End inhibit (${Math.ceil(status.inhibited / 60)} min)` : `Inhibit ${INHIBIT_MINUTES} min`);
+    setText(this.#close, status.closed ? "Reopen" : "Close");
+    setText(this.#inhibit, status.inhibited ? "End inhibit" : `Inhibit ${INHIBIT_MINUTES} min`);
     setPressed(this.#close, status.closed);
     setPressed(this.#inhibit, Boolean(status.inhibited));
     const own = clearances.filter(({ runway }) => this.name.split("/").includes(runway.split("/")[0]));

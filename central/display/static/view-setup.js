@@ -57,6 +57,7 @@ export class SetupView {
 
   #openCamera() {
     [this.#marks, this.#zone, this.#preview] = [[], [], null];
+    this.#map.focusOn(this.site.cameras.find(({ id }) => id === this.#camera)?.view.flat() ?? []);
     this.#changed();
     this.#fetchPicture();
   }

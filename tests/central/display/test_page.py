@@ -121,7 +121,7 @@ def test_a_camera_is_calibrated_and_zoned_by_clicking(display, tower):
 
     click_pixel(display, [320, 300])
     display.locator("#setup-map canvas").click()
-    expect(display.get_by_label("Mark 1 east")).to_have_value(re.compile(r"^1[45]\d\d"))
+    expect(display.get_by_label("Mark 1 east")).to_have_value(re.compile(r"^1[01]\d\d"))
     display.get_by_role("button", name="Undo").click()
     for number, (pixel, point) in enumerate(zip(pixels, ground, strict=True), 1):
         click_pixel(display, pixel)
@@ -188,6 +188,26 @@ def test_the_demo_opens_once_plays_its_menu_and_goes_stale_when_it_stops(page, b
         expect(page.locator("#stale")).to_be_visible()
         expect(page.locator(".runway .state")).to_have_text("? UNKNOWN")
         assert demo.process.wait(60) == 0
+
+
+def test_a_recording_is_played_with_no_node(page, holdshort, tmp_path):
+    outcome = holdshort("demo", "--headless", "--duration", 14, "--record", tmp_path, "--json")
+    assert outcome.status == 0, outcome.err
+    assert any(record["stage"] == "alarm" for record in outcome.records)
+    with Running("replay", tmp_path, "--show", "--no-browser", "--port", 0) as replay:
+        replay.expect_log("the link works once")
+        page.goto(re.search(r"open (http\S+)", "".join(replay.log))[1])
+        expect(page.locator("#incidents")).to_contain_text("ALPHA1")
+        page.locator("#slider").press("End")
+        expect(page.locator("#replay-alert")).to_contain_text(re.compile("ALARM.*ALPHA1"))
+        expect(page.locator("#band")).to_be_hidden()
+        clip = page.get_by_role("link", name="Clip from camera B").get_attribute("href")
+        video = page.evaluate(
+            """(src) => new Promise((end) => Object.assign(document.createElement("video"),
+              { src, onloadeddata() { end(this.videoWidth); }, onerror: () => end(0) }))""",
+            clip,
+        )
+        assert video == 640
 
 
 def test_blocked_sound_is_announced_until_a_click(page, tower, session):
