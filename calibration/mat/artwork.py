@@ -45,7 +45,7 @@ INKS = {
 SHARES = {"grass": "#f00", "pavement": "#0f0", "white": "#00f", "yellow": "#00f", "black": "#000"}
 # Millimetres. A bolder line would camouflage a white model.
 HAIRLINE, HOLD_BAR = 0.25, 0.45
-FONT = FontProperties("DejaVu Sans", "normal", weight="normal")
+FONT = FontProperties(family="DejaVu Sans", style="normal", weight="normal")
 
 Layer = tuple[str, Path]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.mat.layout import BLEED, MARKER, QUIET, TILE, Mat, Page
-from calibration.mat.locating import Sheet, locate_pages
+from calibration.mat.locating import FEWEST_MARKERS, Sheet, locate_pages
 
 Picture = NDArray[np.uint8]
 Window = tuple[slice, slice]
@@ -83,7 +83,7 @@ class FlatView:
             for window, score in zip(marker_windows(page), scores[page], strict=True)
             if not score
         ]
-        state = held, [id(self.seams), picture.shape, self._strangers >= 4]
+        state = held, picture.shape, self._strangers >= FEWEST_MARKERS
         if state != self._state:
             self._state = state
             self._survey(held, picture.shape[1::-1])
@@ -107,7 +107,7 @@ class FlatView:
             if self._gauges[page].scores(tile).sum() > scores[page].sum() + BETTER_BY:
                 self.sheets[page], self._sources[page.window], is_changed = sheet, sources, True
         if is_changed:
-            self._maps = cv2.split(self._sources)
+            self._maps, self._state = cv2.split(self._sources), None
             self.seams = [seam for page in self.sheets for seam in self._seams_of(page)]
             sharpness = min(self._sharpness(page) for page in self.sheets)
             self._smoothing = 3 if sharpness > FINEST else 1
@@ -141,7 +141,7 @@ class FlatView:
             "a page's markers are not seen",
         ]
         if not held:
-            self.why[5] = OTHER_MAT if self._strangers >= 4 else NO_MARKERS
+            self.why[5] = OTHER_MAT if self._strangers >= FEWEST_MARKERS else NO_MARKERS
         in_view = cv2.inRange(self._sources, np.zeros(2), np.subtract(size, 1.0))
         self.lost = np.ones_like(self.lost)
         for page in self._mat.pages:

@@ -8,9 +8,11 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from matplotlib.colors import to_rgb
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 
+from calibration.mat.artwork import INKS
 from calibration.mat.flat_view import FlatView, Picture, Seam, Window, marker_windows, resampled
 from calibration.mat.layout import Mat
 
@@ -73,7 +75,8 @@ class Comparison:
             spots = np.argwhere(ink)
             spots = spots[np.random.default_rng(0).permutation(len(spots))[:INK_SAMPLES]]
             self._samples.append((tuple(spots.T), tuple(nearest[:, spots[:, 0], spots[:, 1]])))
-        self._inks = np.array([[-20.0] * 3, [20.0] * 3])
+        colours = np.log([to_rgb(INKS[ink])[::-1] for ink in ("grass", "pavement", "white")])
+        self._inks = LEVELS * (colours[1:] - colours[0])
         self._seams: list[Seam] = []
         self._is_measured = False
         self._expect()

@@ -30,10 +30,13 @@ class Webcam:
         self.flat = np.zeros_like(shares)
         self._comparison = Comparison(mat, shares)
         self._freeze = FreezeCheck()
+        self._shape: tuple[int, ...] = ()
         self._largest = max(LARGEST_MILLIMETRES, LARGEST_METRES / mat.metres_per_millimetre)
 
     def see(self, frame: Frame) -> None:
         """Take the next picture."""
+        if frame.picture.shape != self._shape:
+            self._freeze, self._shape = FreezeCheck(), frame.picture.shape
         self.flat = self.view.see(frame.picture, frame.t)
         found = self._comparison.of(self.flat, self.view)
         if found.trouble:
