@@ -26,6 +26,7 @@ from models.extent.state import NOBODY, Settings
 from models.jit import Integers, Records
 
 SCAN_EVERY = 0.5  # for each camera; between scans an outline moves with its track
+MOST_MASKS_A_PASS = 96  # or a node that fell behind would find every camera due, and stay behind
 FRESH_FOR = 1.6
 SURE_SIGMAS = 2.5
 RADAR_SIGMA = 10.0
@@ -89,9 +90,8 @@ class Outliner:
             self._filter.close(self._shapes.pop(track).slot)
             self._echoes.pop(track, None)
         masks: dict[int, tuple[str, Sighting]] = {}
-        due = [camera for camera, report in fresh.items() if self._is_due(camera, report, now)]
         unseen = []
-        for camera in due:
+        for camera in self._due(fresh, now):
             before, outlined = self._outlined.get(camera, ()), []
             for sighting in fresh[camera].sightings:
                 track = tracks.get(Seen(camera, sighting.track), UNKNOWN)
@@ -124,13 +124,22 @@ class Outliner:
         doubt = max(last.length, last.width) / 2 + SURE_SIGMAS * mover.sigma + last.doubt
         return Outline(mover.x, mover.y, heading, last.length, last.width, last.is_box, doubt)
 
-    def _is_due(self, camera: str, report: BoxReport, now: float) -> bool:
-        """On its turn, and at once when an object goes missing, as it may be in another's mask."""
-        turn = math.floor(now / SCAN_EVERY + self._phases[camera])
-        count = sum([not sighting.unseen_for for sighting in report.sightings])
-        last_turn, last_count = self._last.get(camera, (None, 0))
-        self._last[camera] = turn, count
-        return turn != last_turn or 0 < count < last_count
+    def _due(self, fresh: Mapping[str, BoxReport], now: float) -> list[str]:
+        """Each on its turn, and at once when an object goes missing, maybe into another's mask."""
+        waiting = []
+        for camera, report in fresh.items():
+            turn = math.floor(now / SCAN_EVERY + self._phases[camera])
+            count = sum([not sighting.unseen_for for sighting in report.sightings])
+            last_turn, last_count = self._last.get(camera, (0, 0))
+            self._last[camera] = last_turn, count
+            if turn != last_turn or 0 < count < last_count:
+                waiting.append((last_turn, camera, turn, count))
+        due, room = [], MOST_MASKS_A_PASS
+        for _, camera, turn, count in sorted(waiting):
+            if room > 0:
+                due.append(camera)
+                self._last[camera], room = (turn, count), room - count
+        return due
 
     def _scan(
         self,
@@ -216,7 +225,7 @@ class Outliner:
         mask: Sighting,
         now: float,
     ) -> None:
-        """Believe that a track is in its host's mask if it lies in the mask, but not in the host."""
+        """Believe that a track shares its host's mask if it lies in it, but not in the host."""
         shape, around = self._shapes[track], self._shapes[host].outline
         assert around
         centre, hull = shapely.Point(result[:2]), shapely.MultiPoint(mask.outline).convex_hull

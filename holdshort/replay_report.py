@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from airfield.site import Site
-from airfield.surveillance import STAND_IN_ADDRESS, Sensor
+from airfield.surveillance import STAND_IN_ADDRESS, UNKNOWN, Sensor, Tracks
 from central.replay import Scan
+from models.curves.joining import join_fragments
 
 
 class Tally:
@@ -36,6 +38,16 @@ class Tally:
         )
 
 
+def _objects(tracks: Tracks, times: NDArray[np.float64]) -> list[int]:
+    """For each row, the id of the first track of its object."""
+    # A coasting track is only a forecast, and runs on into the gap.
+    age = times - tracks["seen"]
+    points = np.column_stack([tracks["seen"], *(tracks[a] - tracks[f"v{a}"] * age for a in "xy")])
+    addresses = dict(tracks[["id", "address"]][tracks["address"] != UNKNOWN].tolist())
+    firsts = join_fragments(tracks["id"][age < 1], points[age < 1], addresses)
+    return [firsts.get(track, track) for track in tracks["id"].tolist()]
+
+
 class TrackLog:
     """Keeps every scan's tracks and plots."""
 
@@ -51,14 +63,14 @@ class TrackLog:
             self._doings.append((mover.activity.value if mover else "fixed", course))
 
     def table(self) -> pl.DataFrame:
-        """One row for each track in each scan."""
+        """One row for each track in each scan. The fragments of a track share an `object`."""
         tracks = np.concatenate([scan.tracks for scan in self._scans])
         times = np.repeat([scan.time for scan in self._scans], [len(s.tracks) for s in self._scans])
         doings = pl.DataFrame(
             self._doings, {"activity": pl.String, "runway": pl.String}, orient="row"
         )
         return pl.DataFrame(
-            {"t": times, "id": tracks["id"].copy()}
+            {"t": times, "id": tracks["id"].copy(), "object": _objects(tracks, times)}
             | {name: tracks[name].round(2) for name in ("x", "y", "vx", "vy", "altitude")}
             | {"callsign": np.char.decode(tracks["callsign"], "ascii", "replace")}
             | {
@@ -87,13 +99,14 @@ class TrackLog:
         """Draw the tracks on the airport, beside each sensor's distance from them."""
         from matplotlib.figure import Figure
 
+        from holdshort.learning.drawing import save
         from holdshort.site_drawing import draw_airport
 
         figure = Figure((16, 8), layout="constrained")
         ground, spread = figure.subplots(1, 2, width_ratios=(2.4, 1))
         draw_airport(ground, site)
         table = self.table()
-        ground.scatter(table["x"], table["y"], 1, table["id"] % 10, cmap="tab10", linewidths=0)
+        ground.scatter(table["x"], table["y"], 1, table["object"] % 10, cmap="tab10", linewidths=0)
         ends = np.reshape([runway.ends for runway in site.runways], (-1, 2))
         (west, south), (east, north) = ends.min(0) - 900, ends.max(0) + 900
         ground.set(xlim=(west, east), ylim=(south, north), title="Tracks", aspect="equal")
@@ -105,4 +118,4 @@ class TrackLog:
             )
         spread.set(xlim=(0, 40), xlabel="metres", ylabel="share of plots", title="Plot to track")
         spread.legend(loc="lower right")
-        figure.savefig(path, dpi=110)
+        save(figure, path)

@@ -31,6 +31,8 @@ SHOULDER = 12.0
 # A transponder's position is trusted to be over the line only when it is this far over.
 POSITION_DOUBT = 4.0
 WIDEST_SLACK = 80.0
+_TAXIING, _HOLDING = _PLODDING = Activity.TAXIING, Activity.HOLDING
+_HELICOPTER = int(Category.HELICOPTER)
 
 
 def _is_centre_inside(mover: Mover, strip: Strip) -> bool:
@@ -162,6 +164,10 @@ def _is_flying(mover: Mover, height: float) -> bool:
     )
 
 
+def _plodding(mover: Mover, now: float) -> Activity:
+    return _TAXIING if now - mover.moved_at < 2 else _HOLDING
+
+
 def _on_the_ground(mover: Mover, strips: list[Strip], now: float) -> tuple[Activity, Course | None]:
     if mover.activity is Activity.VACATING and mover.course and mover.course.strip in mover.inside:
         is_backtracking = mover.course.components(mover.vx, mover.vy)[0] < -3
@@ -170,7 +176,7 @@ def _on_the_ground(mover: Mover, strips: list[Strip], now: float) -> tuple[Activ
     course = _course_underfoot(mover, strips, 25) if mover.may_fly and mover.speed < 6 else None
     if course and course.offsets(mover.x, mover.y)[0] < 0.7 * course.length:
         return Activity.LINED_UP, course
-    return Activity.TAXIING if now - mover.moved_at < 2 else Activity.HOLDING, None
+    return _plodding(mover, now), None
 
 
 def _next_activity(
@@ -224,6 +230,9 @@ def classify(mover: Mover, strips: list[Strip], barometer: Barometer, now: float
     mover.inside = occupied_strips(mover, strips) if strips else set()
     if mover.speed < TAXI_SPEED and mover.age > SETTLING_TIME + 1 and mover.unseen_for < 2:
         mover.slow_at = now
+    if not strips and mover.activity in _PLODDING and mover.category != _HELICOPTER:
+        mover.begin(_plodding(mover, now), None, now)
+        return
     activity, course = _next_activity(mover, strips, barometer.least_height(mover, now), now)
     if activity is Activity.APPROACHING:
         mover.came_by_air = True

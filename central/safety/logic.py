@@ -24,6 +24,7 @@ LOST_FOR, STANDING_SPEED = 120.0, 2.0
 # A tower that has entered a kind of clearance this lately is taken to enter all of that kind.
 HABIT_LASTS = 1800.0
 NO_MODES = Modes()
+_FIXED = int(Category.FIXED)
 
 Outlines = Callable[[Mover, float], Outline | None]
 
@@ -117,7 +118,7 @@ class SafetyLogic:
         for row in tracks.tolist():
             mover = before.get(row[0]) or Mover(row[0])
             mover.update(row, views.get(mover.id), now)
-            if mover.category != Category.FIXED or mover.view:
+            if mover.category != _FIXED or mover.view:
                 mover.outline = outlines(mover, now) if outlines else None
                 classify(mover, self.strips, self._barometer, now)
                 self.movers[mover.id] = mover

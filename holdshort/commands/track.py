@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The file to write.")]
-LARGEST = {"t": 1e11, "x": 1e8, "y": 1e8}
+LATEST, FARTHEST = 1e11, 1e8
 LONGEST_AHEAD_S = 60.0
 
 
@@ -31,11 +31,16 @@ def read_positions(path: Path, *texts: str) -> "pl.DataFrame":
     from airfield.tables import read_table
 
     table = read_table(path, times=["t"], texts=texts, numbers=["x", "y"])
-    for name, largest in LARGEST.items():
-        if len(wild := table[name].filter(~(table[name].abs() <= largest))):
+    check_sizes(path, table)
+    return table
+
+
+def check_sizes(path: Path, table: "pl.DataFrame", farthest: float = FARTHEST) -> None:
+    """Refuse a t, x or y that is too large to compute with."""
+    for name, largest in (("t", LATEST), ("x", farthest), ("y", farthest)):
+        if name in table and len(wild := table[name].filter(~(table[name].abs() <= largest))):
             unit = "seconds" if name == "t" else "metres"
             raise InputError(f"{path}: {name} is {wild[0]:g}, which is too large to be in {unit}")
-    return table
 
 
 def write_rows(output: Path, table: "pl.DataFrame", as_json: bool) -> None:

@@ -36,7 +36,7 @@ def _exp(power: float, squarings: int) -> float:
 
 @kernel
 def _soft_edge(past: float, sharpness: float) -> tuple[float, float]:
-    """For a point so far outside an edge: nearly Φ(-z), and its slope, where z = past · sharpness."""
+    """Nearly Φ(-z), and its slope, for a point z = past · sharpness outside an edge."""
     z = past * sharpness
     inside = 1.0 / (1.0 + _exp(min(max(z * (1.6 + 0.07 * z * z), -30.0), 300.0), 5))
     return inside, 1.6 * inside * (1.0 - inside) * sharpness

@@ -59,11 +59,11 @@ class Settings(NamedTuple):
     detection: float = 0.95  # the chance that a scan sees a target
     lifetime: float = 100.0  # seconds
     speed_noise: float = 0.35  # m/s, along the path
-    turn_noise: float = 0.025  # rad/s
+    turn_noise: float = 0.018  # rad/s
     shape_noise: float = 0.003  # a share of the size
-    slip: float = 0.04  # radians between an axis and the velocity
-    first_speed: float = 8.0
-    bandwidth: float = 0.7  # the share of the cloud's spread that is drawn anew on resampling
+    slip: float = 0.038  # radians between an axis and the velocity
+    first_speed: float = 5.2
+    bandwidth: float = 0.95  # the share of the cloud's spread that is drawn anew on resampling
 
 
 SETTINGS = np.dtype([(name, "f8") for name in Settings._fields])

@@ -1,0 +1,1 @@
+"""EM trajectory fitting: accuracy, speed, and joins on real radar tracks."""

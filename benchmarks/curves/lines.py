@@ -1,0 +1,100 @@
+"""The paper's two lines: how often they are found, under heavy tails, and how fast."""
+
+import time
+
+import numpy as np
+
+from models.curves.fitting import fit_curves
+
+# Constant, slope and noise.
+LINES = np.array([[-3, 0.5, 100], [2, -7, 50]])
+
+
+def papers_points(seed, count=400, span=(0, 100), freedom=None):
+    """The paper gives neither the range nor the count. With `freedom`, noise is Student's t."""
+    rng = np.random.default_rng(seed)
+    x, (constant, slope, sigma) = rng.uniform(*span, count), LINES[np.arange(count) % 2].T
+    noise = rng.standard_t(freedom, count) if freedom else rng.standard_normal(count)
+    return x, constant + slope * x + sigma * noise
+
+
+def error(lines, span=(0, 100)):
+    """The worse line's RMS distance from its nearest in `lines`, in that line's own noises."""
+    x = np.vander(np.linspace(*span, 50), 2, increasing=True).T
+    apart = np.sqrt((((LINES[:, None, :2] - np.array(lines)) @ x) ** 2).mean(2))
+    return (apart.min(1) / LINES[:, 2]).max()
+
+
+def ours(x, y, count=None, noise="gaussian"):
+    return [c.coefficients()[0] for c in fit_curves(x, y, count, 1, noise).curves]
+
+
+def is_recovered(lines, span=(0, 100)):
+    return len(lines) == 2 and error(lines, span) < 0.5
+
+
+def plain_em(x, y, count=2):
+    """The paper's algorithm in NumPy, told the count, from one random start."""
+    rng, basis = np.random.default_rng(0), np.column_stack([np.ones_like(x), x])
+    lines = np.array([np.polyfit(x[p], y[p], 1)[::-1] for p in rng.choice(len(x), (count, 2))])
+    sigmas, weights, last = np.full(count, y.std()), np.full(count, 1 / count), -np.inf
+    for _ in range(200):
+        shares = np.exp(-0.5 * ((y - lines @ basis.T) / sigmas[:, None]) ** 2)
+        shares = shares * (weights / sigmas)[:, None] + 1e-300
+        totals = shares.sum(0)
+        shares /= totals
+        for k, share in enumerate(shares):
+            lines[k] = np.linalg.solve((basis.T * share) @ basis, (basis.T * share) @ y)
+            sigmas[k] = np.sqrt(share @ (y - basis @ lines[k]) ** 2 / share.sum())
+        weights, likelihood = shares.mean(1), np.log(totals).mean()
+        if likelihood - last < 5e-6:
+            break
+        last = likelihood
+    return lines
+
+
+def ransac(x, y):
+    """scikit-learn's, twice over, told the count and each line's noise."""
+    from sklearn.linear_model import RANSACRegressor
+
+    lines = []
+    for sigma in sorted(LINES[:, 2]):
+        found = RANSACRegressor(residual_threshold=2 * sigma, random_state=0).fit(x[:, None], y)
+        lines.append((found.estimator_.intercept_, found.estimator_.coef_[0]))
+        x, y = x[~found.inlier_mask_], y[~found.inlier_mask_]
+    return lines
+
+
+def print_recovery(seeds):
+    for count, span in ((400, (0, 100)), (200, (-100, 100))):
+        found = [ours(*papers_points(seed, count, span)) for seed in seeds]
+        right = sum(is_recovered(lines, span) for lines in found)
+        print(f"{count} points, x in {span}: both lines and no more in {right} of {len(seeds)}")
+
+
+def print_tails(seeds):
+    for freedom in (1, 2):
+        sets = [papers_points(seed, freedom=freedom) for seed in seeds]
+        errors = {n: [error(ours(*s, 2, n)) for s in sets] for n in ("laplace", "gaussian")}
+        errors["plain EM"] = [error(plain_em(*points)) for points in sets]
+        means = ", ".join(f"{name} {np.mean(each):.3f}" for name, each in errors.items())
+        print(f"Student's t of {freedom} degrees, mean error in noises: {means}")
+
+
+def print_speed():
+    fitters = {
+        "ours, count found": ours,
+        "ours, count given": lambda x, y: ours(x, y, 2),
+        "plain EM": plain_em,
+        "RANSAC": ransac,
+    }
+    for count in (1000, 100_000):
+        sets, results = [papers_points(seed, count) for seed in range(5)], []
+        for name, fit in fitters.items():
+            times, errors = [], []
+            for points in sets:
+                began = time.process_time()
+                errors.append(error(fit(*points)))
+                times.append(time.process_time() - began)
+            results.append(f"{name} {1e3 * np.median(times):.0f} ms (error {np.mean(errors):.3f})")
+        print(f"{count:,} points: {'; '.join(results)}")

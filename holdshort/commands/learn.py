@@ -1,0 +1,97 @@
+"""`site learn`: the routes really taxied, and the sensors' offsets."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airfield.errors import InputError
+from airfield.saving import check_output, saving
+from holdshort.commands.fit import PlotOption, check_plot
+from holdshort.groups import site as site_group
+from holdshort.output import JsonFlag, emit
+from holdshort.reporting.times import FromOption, ToOption, typed_period
+
+if TYPE_CHECKING:
+    from airfield.site import Site
+    from airfield.surveillance import Plots
+
+log = logging.getLogger(__name__)
+
+
+def _read(
+    path: Path, files: list[Path], period: tuple[float, float]
+) -> tuple["Site", "Plots", dict[int, str]]:
+    """The site, its plots, and the names of their sources."""
+    from airfield.site import load_site
+    from central.camera_plots import FIRST_SOURCE
+    from firmware_io.feeds.files import read_recordings
+    from holdshort.learning.traffic import recorded_plots
+    from holdshort.reporting.replaying import open_recording
+
+    if files and not (len(files) == 1 and files[0].is_dir()):
+        site = load_site(path)
+        feeds = read_recordings(files, site.reference, site.feeds)
+        for warning in feeds.warnings:
+            log.warning("%s", warning)
+        first, last = (
+            feeds.plots["t"].searchsorted(period[0]),
+            feeds.plots["t"].searchsorted(period[1], "right"),
+        )
+        return site, feeds.plots[first:last], feeds.names
+    with open_recording(files[0] if files else path) as recording:
+        site = load_site(path) if files else recording.site_at(min(period[1], 1e11))
+        names = {FIRST_SOURCE + number: camera.id for number, camera in enumerate(site.cameras)}
+        return site, recorded_plots(recording, site, *period), names
+
+
+@site_group.command()
+def learn(
+    path: Annotated[
+        Path, typer.Argument(metavar="DIR | SITE", help="A recording, or a site file with FILEs.")
+    ],
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE...]", help="Recorded feeds, or a DIR.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write the routes as `taxiways`, in YAML.")
+    ] = None,
+    plot: PlotOption = None,
+    trips: Annotated[int, typer.Option(min=1, help="The fewest that make a route.")] = 2,
+    start: FromOption = None,
+    end: ToOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the routes really taxied, and how far out each camera or feed is."""
+    inputs = [path, *(files or [])]
+    check_plot(plot, *inputs)
+    if output:
+        check_output(output, *inputs)
+    site, plots, names = _read(path, files or [], typed_period(start, end))
+    if not len(plots):
+        raise InputError(f"{inputs[-1]}: no usable position at this site, in that time")
+
+    import yaml
+
+    from holdshort.learning.findings import offset_findings, route_findings
+    from holdshort.learning.offsets import sensor_offsets
+    from holdshort.learning.traffic import follow
+    from models.curves.routes import learn_routes
+
+    traffic = follow(site, plots)
+    routes, offsets = learn_routes(traffic.trips, trips), sensor_offsets(traffic)
+    found = list(route_findings(site, routes))
+    for record, text in (*found, *offset_findings(offsets, names)):
+        emit(as_json, record, text)
+    log.info("%d tracks taxied; %d routes had %d or more", len(traffic.trips), len(routes), trips)
+    if not offsets:
+        log.info("no offsets: it takes two kinds of sensor that saw the same thing taxi")
+    if output:
+        taxiways = [{"name": record["name"], "path": record["path"]} for record, _ in found]
+        with saving(output) as file:
+            file.write(yaml.safe_dump({"taxiways": taxiways}, default_flow_style=None).encode())
+    if plot:
+        from holdshort.learning.drawing import draw_routes
+
+        draw_routes(plot, site, traffic.trips, routes)

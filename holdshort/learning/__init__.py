@@ -1,0 +1,1 @@
+"""What traffic shows of a site: the routes that it takes, and its sensors' offsets."""

@@ -1,0 +1,1 @@
+"""Fitting several trajectories to unlabelled points, by EM (Liu, Li and Sheng)."""
