@@ -13,7 +13,7 @@ from edge.presence import Look, is_glared
 from edge.thumbnail import Thumbnail
 from edge.tracked import GroundTest, TrackedObject
 from models.box_tracker.tracker import BoxTracker
-from models.change.solids import CELL, SIDE_MULTIPLE, SolidFinder
+from models.change.solids import CELL, LEAST_CHANCE, SIDE_MULTIPLE, SolidFinder
 from models.detector.detector import Detections
 from models.detector.fitting import shrunk
 
@@ -22,15 +22,14 @@ MOST_STRANGERS = 32
 MARGIN = 0.06  # of the picture's width, around the zone
 MOST_PIXELS, FINEST_WIDTH = 384 * 160, 960
 LOOK_EVERY = 0.25  # while nothing is followed
-STARTS, SUSTAINS = 0.8, 0.5
+STARTS = 0.65
 # What was never seen to move is more often a reflection or a ghost than an arrival.
-STARTS_UNMOVED = 0.95
+STARTS_UNMOVED = 0.9
 FEWEST_CELLS = 4
 # A bird or a raindrop is not in one place for so long.
 CONFIRMED_AFTER, LOST_AFTER = 0.5, 0.8
 KNOWN_MARGIN, KNOWN_SHARE = 0.12, 0.5
 SCENE_MEMORY = 20.0
-STIRRED = 12  # grey levels
 
 Picture = NDArray[np.uint8]
 
@@ -83,11 +82,20 @@ class Strangers:
             # Ground that has been under a known object from the start is learned as it is bared.
             np.copyto(self.scene, now, where=_in_pixels(self._unseen)[..., None] > 0)
             self._unseen &= taken
-        chances = self._chances(now, np.asarray(cv2.convertScaleAbs(self.scene)), taken)
+        chances = self._finder.arrivals(now, np.asarray(cv2.convertScaleAbs(self.scene)), ~taken)
         self._follow(self._blobs(chances, taken), thumbnail, t)
         taken |= self._cells_under([each.box for each in self.objects.values()])
-        taken |= cv2.dilate((chances > SUSTAINS).view(np.uint8), np.ones((3, 3))) > 0
+        taken |= cv2.dilate((chances > LEAST_CHANCE).view(np.uint8), np.ones((3, 3))) > 0
         cv2.accumulateWeighted(now, self.scene, elapsed / SCENE_MEMORY, _in_pixels(~taken))
+
+    def distinct(self, known: list[TrackedObject]) -> list[TrackedObject]:
+        """The confirmed ones. One that touches an occupant may be its wing, trailer or image."""
+        kept: list[TrackedObject] = []
+        for stranger in sorted(self.objects.values(), key=lambda each: -each.area):
+            is_part = any(o.in_zone and stranger.touches(o) for o in (*known, *kept))
+            if stranger.confirmed and not is_part:
+                kept.append(stranger)
+        return kept
 
     def is_undecided(self, t: float) -> bool:
         """Whether something new in the zone may yet turn out to be solid."""
@@ -99,20 +107,6 @@ class Strangers:
         move = np.column_stack([np.eye(2), -shift * self._scale])
         size = self._size.tolist()
         return np.asarray(cv2.warpAffine(small, move, size, borderMode=cv2.BORDER_REPLICATE))
-
-    def _chances(
-        self, now: Picture, before: Picture, taken: NDArray[np.bool_]
-    ) -> NDArray[np.float32]:
-        cells = (self._size // CELL).tolist()
-        change = cv2.resize(cv2.absdiff(now, before), cells, interpolation=cv2.INTER_AREA)
-        if not (change[~taken] >= STIRRED).any():
-            return np.zeros(change.shape[:2], np.float32)
-        come = self._finder.chances(now, before)
-        if (come[~taken] > SUSTAINS).sum() < FEWEST_CELLS:
-            return come
-        # A place that something has left looks more solid with the pictures swapped.
-        gone = self._finder.chances(before, now)
-        return np.asarray(come * (cv2.blur(come - gone, (5, 5)) > 0))
 
     def _cells_under(self, boxes: Sequence[NDArray[np.float64]]) -> NDArray[np.bool_]:
         under = np.zeros_like(self._unseen)
@@ -126,7 +120,7 @@ class Strangers:
     def _blobs(self, chances: NDArray[np.float32], taken: NDArray[np.bool_]) -> Detections:
         """The patches of solid that no known object accounts for."""
         solid = cv2.morphologyEx(
-            (chances > SUSTAINS).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3))
+            (chances > LEAST_CHANCE).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3))
         )
         count, labels, spans, _ = cv2.connectedComponentsWithStats(solid)
         outlines, scores = [], []

@@ -132,12 +132,7 @@ class Watcher:
         zone.update(real, steady, frame.t)
         known = zone.distinct()
         self._strangers.update(frame.picture, steady, self.shift, [o.box for o in known], frame.t)
-        strangers = [
-            stranger
-            for stranger in self._strangers.objects.values()
-            # One that touches a known occupant may be its wing, its trailer or its reflection.
-            if stranger.confirmed and not any(o.in_zone and stranger.touches(o) for o in known)
-        ]
+        strangers = self._strangers.distinct(known)
         if any(
             o.in_zone and self._plausibility.is_on_lens(o.box, o.kind, steady) for o in strangers
         ):

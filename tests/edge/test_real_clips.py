@@ -1,0 +1,52 @@
+"""Real footage that the networks were not trained on. Gdansk's clips are time-lapses."""
+
+import numpy as np
+
+from edge.cameras.files import VideoFile
+from edge.watcher import Watcher
+from edge.watching import watch_file
+from models.detector.detector import joined
+
+DAY_STAND = [(270, 130), (540, 130), (560, 260), (250, 260)]
+NIGHT_STAND = [(300, 170), (560, 170), (580, 300), (280, 300)]
+
+
+class Deaf:
+    def detect(self, picture, min_score):
+        return joined()
+
+
+def outlooks(detector, path, corners):
+    watcher = Watcher(detector, lambda *_: np.array(corners, float))
+    return [watcher.outlook for _ in watch_file(watcher, VideoFile(path))]
+
+
+def are_clear(seen):
+    return all(not outlook.occupants and not outlook.blind_because for outlook in seen)
+
+
+def hold(seen, kind):
+    return all(kind in [occupant.kind for occupant in outlook.occupants] for outlook in seen)
+
+
+def test_gdansk_by_day_is_occupied_until_the_pushback(detector, shared_data):
+    seen = outlooks(detector, shared_data / "photos-more/clips/gdansk_day.mp4", DAY_STAND)
+    assert hold(seen[:57], "aircraft") and are_clear(seen[62:77])
+    assert all(outlook.occupants for outlook in seen[82:88]), "a tug stands on it"
+
+
+def test_gdansk_on_a_wet_night_is_clear_until_the_arrival(detector, shared_data):
+    seen = outlooks(detector, shared_data / "photos-more/clips/gdansk_night_wet.mp4", NIGHT_STAND)
+    assert are_clear(seen[1:20] + seen[46:66]) and hold(seen[68:], "aircraft")
+
+
+def test_an_arrival_occupies_the_stand_even_if_nothing_is_recognised(shared_data):
+    seen = outlooks(Deaf(), shared_data / "photos-more/clips/gdansk_night_wet.mp4", NIGHT_STAND)
+    assert are_clear(seen[:20] + seen[46:66]) and hold(seen[69:], "unknown")
+
+
+def test_birds_raise_no_line(detector, shared_data):
+    whole = [(0, 0), (640, 0), (640, 512), (0, 512)]
+    assert are_clear(
+        outlooks(detector, shared_data / "photos-labelled/clips/halmstad_bird_044.mp4", whole)
+    )
