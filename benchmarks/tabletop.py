@@ -104,7 +104,7 @@ def finders(mat, pages, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=1_000_000)
+    parser.add_argument("--seed", type=int, default=2_000_000)
     parser.add_argument("--rate", type=float, default=4, help="frames filmed each second of a run")
     parser.add_argument("--only", choices=["trials", "speed", "finders"])
     parser.add_argument("--data", help="not used")

@@ -1,6 +1,7 @@
 """`calibrate mat` and `sandbox table`: the airport on a table, under one webcam."""
 
 import logging
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from enum import Enum
@@ -161,12 +162,13 @@ def table_(
         script += spoken
     else:
         ticks = open_source(source or "0", not headless)
-    with ExitStack() as stack, closing(ticks), suppress(KeyboardInterrupt):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack, closing(ticks):
         station = None
         if not headless:
             station = stack.enter_context(Station(layout.site, guest=True, port=port))
         table = Table(layout, station)
         if station:
-            station.invite(open_browser=not no_browser)
+            station.invite(open_browser=not (no_browser or as_json))
         log.info("type: %s", USAGE)
         _report(run_table(table, ticks, script, typed_lines()), table, as_json, tracks, duration)

@@ -15,7 +15,8 @@ SMALLEST_AREA = 7
 JOINED = np.ones((5, 5), np.uint8)
 NEAR_HAND = 12
 # Ground and skin in any mixture, from deep shade to a highlight.
-DIMMEST, BRIGHTEST = 0.5, 1.12
+DIMMEST, PAINT_IN_SHADE, BRIGHTEST = 0.5, 0.75, 1.12
+SKIN_SAMPLE = 60
 SOMEWHAT_UNLIKE, UNLIKE = 0.08, 0.25
 LEAST_SHOWING, MOST_SHOWING = 0.2, 2.0
 
@@ -113,11 +114,15 @@ def at_fingertip(found: Differences, visible: Mask, model: Shape, expected: Floa
     points = np.argwhere(changed)[:, ::-1] + (window[1].start, window[0].start)
     is_near = np.hypot(*(points - expected).T) < reach
     seen, ground = found.picture[window][changed].astype(np.float32), found.ground(window)[changed]
-    is_hand = ~is_near & (_misfit(seen, ground, ground) > SOMEWHAT_UNLIKE)
-    near, under = seen[is_near], ground[is_near]
-    skin = np.median(seen[is_hand], 0) if is_hand.sum() > SMALLEST_AREA else under
-    as_skin, as_paint = _misfit(near, under, skin), _misfit(near, under, model.paint, 0.75)
-    is_near[is_near] = (as_skin > UNLIKE) | ((as_skin > SOMEWHAT_UNLIKE) & (as_paint < as_skin / 2))
+    as_paint = _misfit(seen, ground, model.paint, PAINT_IN_SHADE)
+    is_solid = _misfit(seen, ground, ground) > SOMEWHAT_UNLIKE
+    is_hand = is_solid & ~is_near
+    if is_hand.sum() < SKIN_SAMPLE:
+        # At the mat's edge, only the fingertip shows.
+        is_hand = is_solid & (~is_near | (as_paint > UNLIKE / 2))
+    skin = np.median(seen[is_hand], 0) if is_hand.sum() > SMALLEST_AREA else ground
+    as_skin = _misfit(seen, ground, skin)
+    is_near &= (as_skin > SOMEWHAT_UNLIKE) & (as_paint < as_skin / np.where(as_skin > UNLIKE, 1, 2))
     if not least <= is_near.sum() <= MOST_SHOWING * model.area:
         return None
     changed[changed] = is_near
