@@ -11,7 +11,12 @@ from firmware_io.tower.channel import RefusedError, Words
 
 LONGEST_INHIBIT = 3600
 
-Mover = Annotated[Identifier, BeforeValidator(lambda typed: str(typed).strip().upper())]
+
+def _callsign(typed: object) -> object:
+    return str(typed).strip().upper() if type(typed) in (str, int) else typed
+
+
+Mover = Annotated[Identifier, BeforeValidator(_callsign)]
 
 
 class Order(Record):
