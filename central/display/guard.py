@@ -149,6 +149,8 @@ class Guard:
             scope["user"] = self._admit(request, is_write)
             if is_write and scope["user"]:
                 receive = await self._buffered(request, receive)
+                # Every body is JSON, whatever `curl -d` calls it.
+                scope["headers"] = [(b"content-type", b"application/json"), *scope["headers"]]
         except HTTPException as refusal:
             if scope["type"] == "websocket":
                 await send({"type": "websocket.close"})

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from airfield.feed_settings import Feed
 from airfield.site import Site
 from central.display.chart import Json
 from central.recording.frames import Frame
@@ -24,9 +25,14 @@ def box_states(site: Site, frame: Frame) -> dict[str, Json]:
     return states
 
 
+def live_feeds(site: Site) -> list[Feed]:
+    """An entry with no address only describes a sensor, and watches nothing."""
+    return [feed for feed in site.feeds if feed.address]
+
+
 def unheard_feeds(site: Site, running_for: float) -> dict[str, str]:
     """For a node that has heard nothing yet. They have no fault so soon, nor have they seen."""
-    return {feed.name: "not heard yet" for feed in site.feeds if running_for <= feed.silence}
+    return {feed.name: "not heard yet" for feed in live_feeds(site) if running_for <= feed.silence}
 
 
 def _part(group: str, name: str, is_well: bool | None, detail: str) -> Json:
@@ -71,7 +77,7 @@ def health_of(
     site: Site, frame: Frame, boxes: Mapping[str, Json], feed_faults: Mapping[str, str]
 ) -> list[Json]:
     """`is_well` is None where it cannot be known."""
-    feeds = dict.fromkeys([*(feed.name for feed in site.feeds), *feed_faults])
+    feeds = dict.fromkeys([*(feed.name for feed in live_feeds(site)), *feed_faults])
     return [
         *(_box(frame, box) for box in boxes.values()),
         *(

@@ -9,7 +9,7 @@ from airfield.messages import RunwayLines
 from airfield.site import Site
 from airfield.surveillance import Category, Sensor
 from central.display.chart import Json
-from central.display.health import box_states, health_of
+from central.display.health import box_states, health_of, live_feeds
 from central.recording.frames import Frame
 from firmware_io.circuit.gates import half_adder_chain
 
@@ -70,7 +70,7 @@ def _runway(
     unseen = [f"camera {b['camera']}: {b['reason']}" for b in own if b["state"] == "unknown"]
     unseen += [f"feed {name}: {cause}" for name, cause in feed_faults.items()]
     unseen += [f"{a.targets[0]}: {a.detail}" for a in alerts if a.kind == "track_lost"]
-    if not (own or site.feeds):
+    if not (own or live_feeds(site)):
         unseen.append("no camera or feed watches it")
     is_closed = frame.modes.closed.get(runway.name, runway.closed)
     states = {

@@ -78,6 +78,8 @@ class Programme:
             Light(id=line.name, kind="entrance", runway=line.runway, position=line.middle)
             for line in site.hold_lines
         )
-        feeds = tuple(Feed(name=n) for n in ("adsb", "smr") if getattr(self.scenario.sensors, n))
+        # The rig hands over the plots itself, so nothing opens these files.
+        sensors = [name for name in ("adsb", "smr") if getattr(self.scenario.sensors, name)]
+        feeds = tuple(Feed(name=name, address=f"{name}.json") for name in sensors)
         name = f"Demo: {self.name}"
         return site.model_copy(update={"name": name, "lights": lights, "feeds": feeds})

@@ -49,8 +49,9 @@ class _FailingLens(Lens):
     def picture(self, tick: int) -> NDArray[np.uint8]:
         if self._last is None or ("frozen", self._name) not in self._programme.injuries:
             self._last = super().picture(tick)
-        is_covered = ("covered", self._name) in self._programme.injuries
-        return self._last // 64 if is_covered else self._last.copy()
+        if ("covered", self._name) in self._programme.injuries:
+            return np.random.default_rng(tick).integers(0, 8, self._last.shape, np.uint8)
+        return self._last.copy()
 
 
 class Demo:

@@ -16,6 +16,8 @@ from tests.support import Running, wait_for
 # Notes each sound that is started, and whether it has been stopped.
 LISTEN = """
 window.sounds = [];
+// A driven browser lets every page sound, so the context starts as a blocked one would.
+window.AudioContext = class extends AudioContext { constructor() { super(); this.suspend(); } };
 const { start, stop } = AudioBufferSourceNode.prototype;
 AudioBufferSourceNode.prototype.start = function () { sounds.push(this); start.call(this); };
 AudioBufferSourceNode.prototype.stop = function () { this.stopped = true; stop.call(this); };
@@ -53,6 +55,8 @@ def test_a_controller_logs_in_hears_an_alarm_acknowledges_it_and_replays_it(page
     page.keyboard.press("Enter")
     expect(page.locator("#site-name")).to_have_text("<b>Little</b> Snoring")
     expect(page.locator("#band-what")).to_have_text("No alerts")
+    page.get_by_role("button", name="SOUND IS OFF").click()
+    expect(page.locator("#sound-off")).to_be_hidden()
 
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -208,16 +212,3 @@ def test_a_recording_is_played_with_no_node(page, holdshort, tmp_path):
             clip,
         )
         assert video == 640
-
-
-def test_blocked_sound_is_announced_until_a_click(page, tower, session):
-    # A driven browser lets every page sound, so the context starts as a blocked one would.
-    page.add_init_script(
-        "window.AudioContext = class extends AudioContext"
-        " { constructor() { super(); this.suspend(); } }"
-    )
-    page.context.add_cookies(session)
-    page.goto(tower.url)
-    expect(page.locator("#sound-off")).to_be_visible()
-    page.locator("#sound-off").click()
-    expect(page.locator("#sound-off")).to_be_hidden()

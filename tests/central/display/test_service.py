@@ -19,6 +19,7 @@ def write_site(folder, **display):
     link = free_loopback_link().model_dump(exclude_defaults=True)
     fields = {
         "runways": [RUNWAY],
+        "feeds": [{"name": "described", "sensor": "smr"}],
         "link": link,
         "display": display,
         "recording": {"folder": "kept"},
@@ -89,7 +90,11 @@ def test_central_runs_with_no_login_or_port_and_serves_tls_once_it_has_both(
         ) as client:
             for kind, mover in (("land", "BAW12"), ("enter", "SWEEP1")):
                 order = {"kind": kind, "runway": "09", "mover": mover}
-                wait_for(lambda order=order: client.post("/api/clearances", json=order).is_success)
+                wait_for(
+                    lambda order=order: (
+                        client.post("/api/clearances", content=json.dumps(order)).is_success
+                    )
+                )
             central.expect(kind="conflicting_clearances")
             [runway] = client.get("/api/runways").json()
             assert runway["unseen"] == ["no camera or feed watches it"]
