@@ -16,6 +16,8 @@ from central.recording.writer import Writer, drain
 
 MOST_WAITING_BYTES = 256 << 20
 ENTRIES_PER_CHUNK = 64
+# A small site's chunks would leave larger pages half empty.
+PAGE_SIZE = 1024
 
 
 class Start(NamedTuple):
@@ -103,7 +105,7 @@ class Routine(Writer):
                 with saving(copy) as file:
                     file.write(content)
         self._path = stretch_path(self._folder, start.stretch)
-        self._database = database = open_to_write(self._path, STRETCH_TABLES)
+        self._database = database = open_to_write(self._path, STRETCH_TABLES, PAGE_SIZE)
         with database:
             state = start.state and compress(start.state)
             database.execute("INSERT INTO start VALUES (?, ?)", (layouts_text(), state))

@@ -96,14 +96,14 @@ def _check(database: sqlite3.Connection, path: Path) -> None:
         raise InputError(f"{path}: this release knows recording format {VERSION}, not {version}")
 
 
-def open_to_write(path: Path, tables: str) -> sqlite3.Connection:
+def open_to_write(path: Path, tables: str, page_size: int = 4096) -> sqlite3.Connection:
     """Open or make a database whose every commit survives a power cut."""
     path.parent.mkdir(mode=0o750, parents=True, exist_ok=True)
     database = sqlite3.connect(path)
     try:
         if is_blank(database):
             # A kill during the change of mode would leave a rollback that no reader can do.
-            database.execute("PRAGMA journal_mode = OFF")
+            database.executescript(f"PRAGMA page_size = {page_size}; PRAGMA journal_mode = OFF")
         else:
             _check(database, path)
         database.executescript(

@@ -8,13 +8,12 @@ import typer
 
 from airfield.errors import InputError
 from airfield.saving import check_output
+from holdshort.commands.fit import check_plot
 from holdshort.groups import app
 from holdshort.output import JsonFlag, emit_alert, progress
 from holdshort.reporting.times import FromOption, ToOption, typed_period
 
 log = logging.getLogger(__name__)
-
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 @app.command()
@@ -85,10 +84,9 @@ def _replay_feeds(
     from firmware_io.feeds.files import read_recordings
     from holdshort.replay_report import Tally, TrackLog
 
-    for output in filter(None, (tracks, plot)):
-        check_output(output, path, *files)
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise InputError(f"{plot}: name the plot {', '.join(PLOT_SUFFIXES)}")
+    if tracks:
+        check_output(tracks, path, *files)
+    check_plot(plot, path, *files)
     site = load_site(path)
     recordings = read_recordings(files, site.reference, site.feeds)
     for warning in recordings.warnings:
