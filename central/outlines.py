@@ -43,10 +43,9 @@ _PARTICLES = 96
 
 @dataclass
 class _Shape:
-    """A track's place in the filter, the last sighting that was its alone, and the last result."""
+    """A track's place in the filter, and the last result."""
 
     slot: int
-    seen: Seen
     kind: ObjectClass
     misfits: int = 0  # scans in a row that left some of its corners unexplained
     is_merged: bool = False  # it shared a mask in the last scan
@@ -66,7 +65,7 @@ class Outliner:
         # Cameras take turns, so that no one pass does the work of all.
         self._phases = {camera.id: n / len(site.cameras) for n, camera in enumerate(site.cameras)}
         self._last: dict[str, tuple[int, int]] = {}
-        self._outlined: dict[str, list[int]] = {}
+        self._outlined: dict[str, dict[int, int]] = {}  # each box's numbers for its tracks
 
     def note_radar(self, plots: Plots, assigned: Integers) -> None:
         """Keep each outlined track's newest radar plot for its next scan."""
@@ -92,17 +91,17 @@ class Outliner:
         masks: dict[int, tuple[str, Sighting]] = {}
         unseen = []
         for camera in self._due(fresh, now):
-            before, outlined = self._outlined.get(camera, ()), []
+            before, outlined = self._outlined.get(camera, {}), dict[int, int]()
             for sighting in fresh[camera].sightings:
                 track = tracks.get(Seen(camera, sighting.track), UNKNOWN)
                 if track in movers and len(sighting.outline) > 2 and not sighting.unseen_for:
-                    outlined.append(track)
+                    outlined[track] = sighting.track
                     masks.setdefault(track, (camera, sighting))
             self._outlined[camera], self.parts[camera] = outlined, {}
-            unseen += [(camera, track) for track in before if track not in outlined]
+            unseen += [(t, Seen(camera, n)) for t, n in before.items() if t not in outlined]
         hidden = {
-            track: camera
-            for camera, track in unseen
+            track: seen
+            for track, seen in unseen
             if track not in masks
             and track in self._shapes
             and now - self._shapes[track].t < FRESH_FOR
@@ -144,16 +143,15 @@ class Outliner:
     def _scan(
         self,
         masks: Mapping[int, tuple[str, Sighting]],
-        hidden: Mapping[int, str],
+        hidden: Mapping[int, Seen],
         movers: Mapping[int, Mover],
         now: float,
     ) -> None:
         sigmas = {track: sigma_of(sighting) for track, (_, sighting) in masks.items()}
-        for track, (camera, sighting) in masks.items():
-            seen = Seen(camera, sighting.track)
+        for track, (_, sighting) in masks.items():
             if (shape := self._shapes.get(track)) is None:
-                shape = self._shapes[track] = _Shape(self._filter.open(track), seen, sighting.kind)
-            shape.seen, shape.kind = seen, sighting.kind
+                shape = self._shapes[track] = _Shape(self._filter.open(track), sighting.kind)
+            shape.kind = sighting.kind
             if shape.misfits > 1 or now - shape.t > FRESH_FOR:
                 self._filter.targets["scans"][shape.slot], shape.misfits = 0, 0
         order = [*masks, *hidden]
@@ -175,8 +173,8 @@ class Outliner:
             taken = hosts[points["owner"][: len(hosts)] == self._shapes[track].slot]
             if len(taken):
                 host = order[np.bincount(taken).argmax()]
-                if masks[host][0] == hidden[track]:
-                    self._part(track, result, host, *masks[host], now)
+                if masks[host][0] == hidden[track].camera:
+                    self._part(track, hidden[track], result, host, masks[host][1], now)
 
     def _guide(
         self,
@@ -219,9 +217,9 @@ class Outliner:
     def _part(
         self,
         track: int,
+        seen: Seen,
         result: tuple[float, ...],
         host: int,
-        camera: str,
         mask: Sighting,
         now: float,
     ) -> None:
@@ -235,11 +233,11 @@ class Outliner:
             return
         shape.t, shape.outline = now, _outline(result, shape.kind, around.doubt)
         shape.is_merged = self._shapes[host].is_merged = True
-        self._outlined[camera].append(track)
+        self._outlined[seen.camera][track] = seen.track
         x, y = mask.position
         own = Part(mask.track, mask.kind, around.x - x, around.y - y)
-        parts = self.parts[camera].setdefault(mask.track, [own])
-        parts.append(Part(shape.seen.track, shape.kind, result[0] - x, result[1] - y))
+        parts = self.parts[seen.camera].setdefault(mask.track, [own])
+        parts.append(Part(seen.track, shape.kind, result[0] - x, result[1] - y))
 
 
 def _outline(result: tuple[float, ...], kind: ObjectClass, doubt: float) -> Outline:

@@ -33,9 +33,13 @@ def is_recovered(lines, span=(0, 100)):
     return len(lines) == 2 and error(lines, span) < 0.5
 
 
-def plain_em(x, y, count=2):
-    """The paper's algorithm in NumPy, told the count, from one random start."""
-    rng, basis = np.random.default_rng(0), np.column_stack([np.ones_like(x), x])
+def plain_em(x, y, starts=1):
+    """The paper's algorithm in NumPy, told the count: the likeliest from some random starts."""
+    return max((_plain_run(x, y, seed) for seed in range(starts)), key=lambda run: run[0])[1]
+
+
+def _plain_run(x, y, seed, count=2):
+    rng, basis = np.random.default_rng(seed), np.column_stack([np.ones_like(x), x])
     lines = np.array([np.polyfit(x[p], y[p], 1)[::-1] for p in rng.choice(len(x), (count, 2))])
     sigmas, weights, last = np.full(count, y.std()), np.full(count, 1 / count), -np.inf
     for _ in range(200):
@@ -44,13 +48,14 @@ def plain_em(x, y, count=2):
         totals = shares.sum(0)
         shares /= totals
         for k, share in enumerate(shares):
-            lines[k] = np.linalg.solve((basis.T * share) @ basis, (basis.T * share) @ y)
-            sigmas[k] = np.sqrt(share @ (y - basis @ lines[k]) ** 2 / share.sum())
+            weighted = basis.T * share
+            lines[k] = np.linalg.lstsq(weighted @ basis, weighted @ y, rcond=None)[0]
+            sigmas[k] = np.sqrt(share @ (y - basis @ lines[k]) ** 2 / share.sum()) + 1e-9
         weights, likelihood = shares.mean(1), np.log(totals).mean()
         if likelihood - last < 5e-6:
             break
         last = likelihood
-    return lines
+    return likelihood, lines
 
 
 def ransac(x, y):
@@ -76,7 +81,7 @@ def print_tails(seeds):
     for freedom in (1, 2):
         sets = [papers_points(seed, freedom=freedom) for seed in seeds]
         errors = {n: [error(ours(*s, 2, n)) for s in sets] for n in ("laplace", "gaussian")}
-        errors["plain EM"] = [error(plain_em(*points)) for points in sets]
+        errors["plain EM"] = [error(plain_em(*points, 3)) for points in sets]
         means = ", ".join(f"{name} {np.mean(each):.3f}" for name, each in errors.items())
         print(f"Student's t of {freedom} degrees, mean error in noises: {means}")
 
@@ -86,6 +91,7 @@ def print_speed():
         "ours, count found": ours,
         "ours, count given": lambda x, y: ours(x, y, 2),
         "plain EM": plain_em,
+        "plain EM, 3 starts": lambda x, y: plain_em(x, y, 3),
         "RANSAC": ransac,
     }
     for count in (1000, 100_000):

@@ -73,7 +73,7 @@ def print_speed():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=30, help="of each kind of scene")
+    parser.add_argument("--runs", type=int, default=20, help="of each kind of scene")
     parser.add_argument("--seed", type=int, default=FIRST_SEED)
     parser.add_argument("--tune", type=int, default=0, metavar="TRIALS")
     arguments = parser.parse_args()
