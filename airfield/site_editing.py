@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from airfield.documents import spelled as spelled
+from airfield.documents import spelled
 from airfield.equipment import Camera
 from airfield.errors import InputError
 from airfield.pose import Pose
@@ -71,7 +71,10 @@ def set_camera(
         for key, value in values.items():
             body = _with_entry(body, index, key, value)
         edited = (mark + body).encode()
-        after = _checked(path, edited)
+        try:
+            after = _checked(path, edited)
+        except OSError as error:
+            raise InputError(f"{path}: cannot write: {error.strerror}") from None
         if _rest(after, index) != _rest(before, index):
             raise InputError(f"{path}: camera {camera_id} shares a YAML anchor; edit it by hand")
         with saving(path) as file:
@@ -112,7 +115,9 @@ def _last_mark(node: yaml.Node) -> yaml.Mark:
 
 def _with_entry(text: str, index: int, key: str, value: Any) -> str:
     """The text with one key of one camera set. Comments within the old value go above the new."""
-    camera = _entries(yaml.compose(text, yaml.CBaseLoader))["cameras"][1].value[index]
+    root = yaml.compose(text, yaml.CBaseLoader)
+    assert root
+    camera = _entries(root)["cameras"][1].value[index]
     entries = _entries(camera)
     starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
     old = entries.get(key) or (entries.get(OTHER_ZONE[key]) if key in OTHER_ZONE else None)

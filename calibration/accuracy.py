@@ -34,11 +34,11 @@ class Solution:
     def _samples(self, zone: ArrayLike | None) -> Floats:
         """Points spread over what can be seen of the zone, or else of the ground covered."""
         if zone is None:
-            area = shapely.convex_hull(shapely.multipoints(self.covered))
+            area = shapely.MultiPoint(self.covered).convex_hull
         else:
             area = shapely.Polygon(np.asarray(zone))
         west, south, east, north = area.bounds
-        grid = np.mgrid[west : east : GRID * 1j, south : north : GRID * 1j].reshape(2, -1).T  # type: ignore[misc]
+        grid = np.mgrid[west : east : GRID * 1j, south : north : GRID * 1j].reshape(2, -1).T
         points = np.vstack([grid[shapely.contains_xy(area, grid)], shapely.get_coordinates(area)])
         points = np.column_stack([points, np.zeros(len(points))])
         if zone is None:

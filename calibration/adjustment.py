@@ -174,7 +174,7 @@ def adjust(
         step = np.linalg.solve(normal + np.diag(damping * normal.diagonal() + 1e-12), gradient)
         if not step @ gradient > 1e-2:
             break
-        trial = estimate.stepped(step)
+        trial = estimate.stepped(np.asarray(step, np.float64))
         with np.errstate(all="ignore"):
             after = equations(trial)
         if after[2] < cost:

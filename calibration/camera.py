@@ -61,7 +61,8 @@ class PinholeCamera:
     @cached_property
     def principal_point(self) -> NDArray[np.float64]:
         """The pixel on the lens's axis."""
-        return np.array(self.pose.centre) * self.width + (self.width / 2, self.height / 2)
+        (right, down), width = self.pose.centre, self.width
+        return np.array([width / 2 + right * width, self.height / 2 + down * width])
 
     def view(self, points: ArrayLike) -> NDArray[np.float64]:
         """Points (..., 3) in the camera's own axes."""

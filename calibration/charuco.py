@@ -78,7 +78,7 @@ def solve_lens(pictures: Iterable[tuple[str, Picture]], board: Board) -> LensFit
                 and len(ids) >= FEWEST_CORNERS
                 and not layout.checkCharucoCornersCollinear(ids)
             ):
-                on_board = np.asarray(layout.getChessboardCorners())[ids.ravel()]
+                on_board = np.asarray(layout.getChessboardCorners())[np.asarray(ids, int).ravel()]
                 views.append((on_board, corners.reshape(-1, 2)))
                 break
         else:
@@ -115,6 +115,6 @@ def solve_lens(pictures: Iterable[tuple[str, Picture]], board: Board) -> LensFit
     values = [
         np.log(focal / size[0]),
         *terms.ravel()[[0, 1, 4]],
-        *centred(matrix[:2, 2] + 0.5, size),
+        *centred(np.asarray(matrix[:2, 2] + 0.5, np.float64), size),
     ]
     return LensFit(optics_of(np.array(values), size), float(rms), len(views), unused)

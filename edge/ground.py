@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from airfield.equipment import Camera
 from airfield.errors import InputError
@@ -23,7 +24,7 @@ TYPED_AIM_ERROR = np.radians(0.15)  # for a pose that states none
 SMALLEST_CORNER = 0.1  # metres
 
 # An outline, its middle, and the covariance of that.
-Place = tuple[shapely.Geometry, NDArray[np.float64], NDArray[np.float64]]
+Place = tuple[BaseGeometry, NDArray[np.float64], NDArray[np.float64]]
 
 
 def zone_corners(camera: Camera, width: int, height: int) -> NDArray[np.float64]:
@@ -43,7 +44,11 @@ def _zone_on_ground(
     if camera.ground_zone:
         return shapely.Polygon(camera.ground_zone)
     corners = lens.locate(shapely.get_coordinates(shapely.segmentize(drawn, lens.width / 30)))
-    if lens.pose.aim_error is None or np.isnan(corners).any() or drawn.geom_type != "Polygon":
+    if (
+        lens.pose.aim_error is None
+        or np.isnan(corners).any()
+        or not isinstance(drawn, shapely.Polygon)
+    ):
         return None
     return shapely.make_valid(shapely.Polygon(corners))
 

@@ -18,7 +18,7 @@ from calibration.camera import PinholeCamera
 from edge.cameras.capture import Frame
 from edge.ground import camera_watcher, sightings
 from edge.watcher import Finder
-from models.detector.detector import Detections
+from models.detector.detector import Detections, joined
 from sandbox.fleet import FLEET, TypeName
 from sandbox.rendering.scene import OVERSAMPLING, Placed, Scene
 from sandbox.rendering.scenery import YELLOW, strip, taxiway_patches
@@ -44,7 +44,7 @@ def traced(mask: NDArray[np.uint8], object_class: int) -> Detections:
     """What a faultless detector would make of a scene's mask of one model."""
     parts, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if not parts:
-        return Detections(np.zeros((0, 4)), np.zeros(0), np.zeros(0, np.int64), [])
+        return joined()
     outline = cv2.approxPolyDP(max(parts, key=cv2.contourArea), 1, True)[:, 0] + 0.5
     x, y, width, height = cv2.boundingRect(mask)
     box = np.array([[x, y, x + width, y + height]]) / OVERSAMPLING
@@ -103,10 +103,11 @@ class Outcome(NamedTuple):
 
 
 class _Exact:
-    found: Detections
+    shot: Shot
 
-    def detect(self, _picture: NDArray[np.uint8], _min_score: float) -> Detections:
-        return self.found
+    def detect(self, picture: NDArray[np.uint8], _min_score: float) -> Detections:
+        # A close-up can add nothing to an exact mask.
+        return self.shot.exact if picture is self.shot.frame.picture else joined()
 
 
 def watch(approach: Approach, shots: Sequence[Shot], detector: Finder | None) -> Outcome:
@@ -114,13 +115,14 @@ def watch(approach: Approach, shots: Sequence[Shot], detector: Finder | None) ->
     exact, raised, overlapped, errors = _Exact(), [np.inf], [np.inf], []
     watcher = camera_watcher(detector or exact, approach.camera)
     for shot in shots:
-        exact.found = shot.exact
+        exact.shot = shot
         watcher.see(shot.frame)
         assert watcher.zone
         if any(o.in_zone for o in watcher.objects):
             raised.append(shot.nose[1])
         if any(
-            watcher.zone.polygon.distance(shapely.Polygon(o.outline)) == 0 for o in watcher.objects
+            shapely.distance(watcher.zone.polygon, shapely.Polygon(o.outline)) == 0
+            for o in watcher.objects
         ):
             overlapped.append(shot.nose[1])
         if shot.nose[1] > -NEAR:

@@ -72,7 +72,7 @@ class PassingTraffic:
         )
         self.camera = PinholeCamera(pose, *SIZE)
         self._scene = Scene(
-            self.camera, [p for way in ways for p in taxiway_patches(*way, 20, 125)], rng
+            self.camera, [p for way in ways for p in taxiway_patches(way[0], way[1], 20, 125)], rng
         )
         self._grain = rng.integers(0, 4, (SIZE[1] + 64, SIZE[0], 3), np.uint8)
         self.movers: list[Mover] = []

@@ -36,11 +36,13 @@ def _summary(results: Sequence[tuple[TypeName, Outcome]]) -> str:
     median, most = np.percentile(errors or [np.nan], (50, 95))
     lines = np.array([(o.raised_at, o.overlapped_at) for _, o in results])
     early, late = (lines <= -2.99).sum(0), (lines > 1).sum(0)
+    usual = np.quantile(lines, 0.5, 0, method="lower")
     delayed = (lines[:, 0] > np.maximum(lines[:, 1], 0.3)).sum()
     return (
         f"nose {median:.1f} m median, {most:.1f} m 95%, "
         f"{np.mean(np.less(errors, 2)):.0%} within 2 m; "
         f"of {len(results)} runs, alarmed 3 m short {early[0]} (by overlap {early[1]}), "
+        f"median alarm at {usual[0]:+.1f} m ({usual[1]:+.1f}), "
         f"over 1 m late {late[0]} ({late[1]}), over and later than overlap {delayed}"
     )
 

@@ -78,6 +78,8 @@ def points(
     _check_outputs(output, draw, source, picture, lens, site)
     if draw and not picture:
         raise InputError("--draw needs --picture")
+    if camera and not site:
+        raise InputError("--camera needs --site")
     shown = first_picture(picture) if picture else None
     sizes = {typed_size("--size", size)} if size else set()
     sizes |= {(shown.shape[1], shown.shape[0])} if shown is not None else set()
@@ -86,7 +88,7 @@ def points(
             f"{picture}: its size is not {size}" if sizes else "give --size or --picture"
         )
     target, optics = Target.of(site, camera, apply), read_lens(lens) if lens else None
-    marks = read_marks(source, target.site and target.site.reference)
+    marks = read_marks(source, target.site.reference if target.site else None)
     if target.site and marks.reference != target.site.reference:
         raise InputError(f"{site}: it has no reference, so give the marks as x and y")
     with blaming(source):
