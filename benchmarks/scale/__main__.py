@@ -1,7 +1,9 @@
 """From a box's report of a vehicle over the line to the central node's alarm at the tower's port.
 
-The services are the real commands, under TLS, and share this process's cores. The second run
-goes through the router, with a standby, and ends by killing the leader.
+The services are the real commands, under TLS. The leading node, with its display and recording,
+is held to one core. All else, which a real site has on other computers, takes the other cores, or
+shares that one if there are none. The second run goes through the router, with a standby, and
+ends by killing the leader.
 """
 
 import argparse
@@ -27,6 +29,7 @@ from firmware_io.tower.frames import Frame, FrameReader
 REPORT_EVERY, PREVIEW_EVERY, WARM_UP, OVER_FOR = 0.075, 0.2, 4.0, 1.0
 # An alarm lingers, so each box must rest between its turns.
 ROUND_TIME = 6.4
+CORES = sorted(os.sched_getaffinity(0))
 
 
 def free_address():
@@ -37,8 +40,20 @@ def free_address():
 def cpu_seconds(pid):
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     own = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return own + sum(map(cpu_seconds, children if pid != os.getpid() else ()))
+    return own + sum(map(cpu_seconds, children(pid) if pid != os.getpid() else ()))
+
+
+def children(pid):
+    threads = Path(f"/proc/{pid}/task").iterdir()
+    return [int(child) for each in threads for child in (each / "children").read_text().split()]
+
+
+def hold_to(cores, pid):
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread.name), cores)
+    for child in children(pid):
+        hold_to(cores, child)
 
 
 class Airport(ExitStack):
@@ -153,30 +168,36 @@ class Trial:
                     self._standing.add((runway, subject))
 
 
+def leader_of(airport, trial):
+    while not ((report := airport.boxes[0].circuit()) and report["leader"]):
+        trial.run(0.01)
+    return report["leader"]
+
+
 def takeover(airport, trial):
     """Seconds from the leader's death until a box hears of the next term."""
-    watcher = airport.boxes[0]
-    while not (report := watcher.circuit()):
-        trial.run(0.01)
-    leader, killed_at = report["leader"], time.monotonic()
+    leader, killed_at = leader_of(airport, trial), time.monotonic()
     airport.processes[leader["node"]].kill()
-    while not report or report["leader"]["term"] == leader["term"]:
-        trial.run(0.01)
-        report = watcher.circuit()
+    while leader_of(airport, trial)["term"] == leader["term"]:
+        pass
     return time.monotonic() - killed_at
 
 
 def measure(boxes, targets, seconds, routed):
     with Airport(boxes, targets, routed) as airport:
         trial = Trial(airport)
-        trial.run(WARM_UP)
+        trial.run(WARM_UP / 2)
+        hold_to(CORES[1:] or CORES, os.getpid())
+        hold_to(CORES[:1], airport.processes[leader_of(airport, trial)["node"]].pid)
+        trial.run(WARM_UP / 2)
         pids = {name: each.pid for name, each in airport.processes.items()} | {"load": os.getpid()}
         before = {name: cpu_seconds(pid) for name, pid in pids.items()}
         trial.run(seconds)
         shares = [f"{n} {(cpu_seconds(p) - before[n]) / seconds:.0%}" for n, p in pids.items()]
         median, high, worst = 1000 * np.percentile(trial.delays, [50, 99, 100])
         print(
-            f"{'router and standby' if routed else 'direct'}: {boxes} boxes, {targets} targets;",
+            f"{'router and standby' if routed else 'direct'}: {boxes} boxes, {targets} targets,",
+            f"{len(CORES)} cores in all;",
             f"{len(trial.delays)} alarms, {trial.unanswered} missed;",
             f"ms: median {median:.0f}, 99% {high:.0f}, worst {worst:.0f};",
             f"CPU: {', '.join(shares)}",
