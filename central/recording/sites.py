@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from airfield.site import Site
-from airfield.sources import SourceKind, public_name, source_kind
+from airfield.sources import public_name
 from central.recording.schema import model_path
 
 COPY = "recorded:"
@@ -20,9 +20,7 @@ def recorded_site(site: Site) -> tuple[str, dict[str, bytes]]:
     """The keys that were given, as JSON, and the content of each model by the name of its copy."""
     document = site.model_dump(mode="json", exclude_unset=True)
     for camera in document.get("cameras", ()):
-        # Any word of a pipeline may be a password.
-        is_pipeline = source_kind(source := camera["source"]) is SourceKind.GSTREAMER
-        camera["source"] = source[: len("gst:")] if is_pipeline else public_name(source)
+        camera["source"] = public_name(camera["source"])
     for feed in document.get("feeds", ()):
         if (feed.get("address") or "").startswith("http"):
             feed["address"] = public_name(feed["address"])
