@@ -10,6 +10,8 @@ import polars as pl
 DAY = 86400
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
+# Full-width forms and the true minus. NFKC would also turn a footnote's mark into a digit.
+_PLAIN_SIGNS = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789+-.,"} | {"\u2212": "-"}
 _COMPACT_STAMP = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
 _STAMP = (
     r"(?i)^(?P<date>.*?)[T,\s]*(?:(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
@@ -33,7 +35,10 @@ def _written_with(mark: str) -> str:
 
 
 def _tidy(cells: pl.Series) -> pl.Series:
-    signed = cells.str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-", literal=True)
+    # Plain numbers need nothing, and what holds a colon is no number.
+    if cells.str.contains(r"^[0-9.,eE+-]*$|:").all():
+        return cells
+    signed = cells.str.strip_chars().str.replace_many(_PLAIN_SIGNS)
     return signed.str.replace_all(r"[\s'\u2019](\d{3})", "$1")
 
 

@@ -69,7 +69,10 @@ def main() -> None:
                 except RuntimeError as error:
                     cells.append(f"FAILED: {error}")
                     has_failed = True
-            name = " ".join(itertools.takewhile(str.isalpha, job.line.split())) or job.line
+            name = (
+                " ".join(itertools.takewhile(re.compile("[a-z]+").fullmatch, job.line.split()))
+                or job.line
+            )
             counts = ", ".join(f"{size:,}" for size in sizes(job, most) if size)
             print(f"| {name} | {counts} {job.unit} | {' | '.join(cells)} |", flush=True)
     if not (options.quick or options.only):
