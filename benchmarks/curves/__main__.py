@@ -10,7 +10,7 @@ from benchmarks.curves.lines import print_recovery, print_speed, print_tails
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=2000)
     parser.add_argument("--tune", action="store_true", help="the joins, on the first half")
     arguments = parser.parse_args()
     if arguments.tune:

@@ -25,7 +25,6 @@ MOST_CURVES = 40
 _DRAWS, _JUDGES, _TRIED = 32, 500, 3
 _SHARES = np.array([0.03, 0.1, 0.3])  # of the points, that a drawn curve may stand for
 _PATIENCE, _SHAKES = 2, 3
-_PENALTY = 0.65  # for each parameter, times log n. BIC's is 0.5, and is fooled by chance rows.
 
 
 def _draws(sample: Sample, doubts: Floats, count: int, rng: np.random.Generator) -> Floats:
@@ -107,10 +106,12 @@ def _has_twins(sample: Sample, fit: Fit) -> bool:
 
 
 def _merit(sample: Sample, fit: Fit) -> float:
-    """The log likelihood, less a price for each parameter."""
+    """The log likelihood less BIC's price, and more for thin curves, as chance makes thin rows."""
     mixture, found = fit
     parameters = mixture.coefficients.size + 2 * len(mixture.scales)
-    return found.log_likelihood - _PENALTY * parameters * math.log(len(sample))
+    widths = (4 * mixture.scales) ** len(sample.values) * sample.background.max()
+    thinness = -sample.terms * np.log(np.minimum(widths, 1)).sum()
+    return float(found.log_likelihood - parameters * math.log(len(sample)) / 2 - thinness)
 
 
 def _is_sound(sample: Sample, fit: Fit) -> bool:
