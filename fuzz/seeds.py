@@ -20,7 +20,10 @@ def _live_feeds() -> list[bytes]:
     squitters = [samples.squitter(100, 200, n % 2, surface=n > 3) for n in range(6)]
     plane = {"hex": "abcdef", "lat": 41.3, "lon": 2.08, "alt_baro": 900, "gs": 90, "track": 5}
     plane |= {"flight": "VLG1", "seen_pos": 0.5, "category": "A3"}
+    station, clock, place = b"\0\7", b"\x46\x50\0", bytes.fromhex("00757a000005eb00")
     return [
+        samples.block(20, {1: station, 2: b"\x41\0", 3: clock, 4: place, 6: b"\0\1", 12: b"abc"}),
+        samples.block(62, {1: station, 4: clock, 5: place, 11: b"\xc0abc" + bytes(6), 13: b"\1\0"}),
         b"".join(samples.radar_blocks(2)) + samples.cat010_status(36001),
         samples.cat021(36000, 1, 2) + samples.cat021(36001, 5, 2),
         samples.cat021(36000, 1, 2, edition="0.26"),
@@ -36,7 +39,7 @@ def seeds() -> dict[str, list[bytes]]:
     """By the target's name."""
     live = _live_feeds()
     opensky = b"time,icao24,lat,lon,velocity,heading,callsign,onground,baroaltitude\n"
-    captures = [capture(kind.Writer, [(NOW, live[0])]) for kind in (dpkt.pcap, dpkt.pcapng)]
+    captures = [capture(kind.Writer, [(NOW, live[2])]) for kind in (dpkt.pcap, dpkt.pcapng)]
     orders = "CLEAR,land,09,BAW12\nCANCEL,09,BAW12\nINHIBIT,27,30\nCLOSED,9,1\nLOWVIS,1\nSILENCE"
     notices = "LINES,09/27,1,1,I0=1 I1=1\nALERT,alarm,circuit,09,,A B,3,\nCLEARANCE,used,land,09,A"
     requests = "0103006400 07|0101000000ff|0105007aff00|01060070012c|010f007800050115"

@@ -38,7 +38,7 @@ def _pair(first: ArrayLike, second: ArrayLike, unit: float, size: int) -> Column
     """Two signed quantities, each held to what its bytes can say."""
     limit = 2 ** (8 * size - 1) - 1
     steps = np.rint(np.nan_to_num(np.column_stack([first, second])) / unit)
-    return steps.clip(-limit, limit).astype(f">i{size}").view(np.uint8)
+    return np.asarray(steps.clip(-limit, limit), f">i{size}").view(np.uint8)
 
 
 def _status(tracks: Tracks, begun: Mask, ended: Mask, utc: float) -> Column:

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Sequence
 from typing import Protocol
 
-from pymodbus.framer import FramerRTU
+from pymodbus.framer import FramerRTU  # type: ignore[attr-defined, unused-ignore]
 
 LONGEST_FRAME = 256
 ILLEGAL_FUNCTION, ILLEGAL_ADDRESS, ILLEGAL_VALUE, DEVICE_FAILURE = 1, 2, 3, 4

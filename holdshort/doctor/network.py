@@ -31,7 +31,8 @@ def _reach(site: Site, name: str, service: str, address: str, is_due: bool) -> F
         mend = f"check link.{service}, that computer's power and cable, and any firewall"
         return Finding("fail", service, f"{address} cannot be reached: {error}", mend)
     try:
-        open_session(session_settings(site, name, "client", [], [address])).close()
+        with open_session(session_settings(site, name, "client", [], [address])):
+            return Finding("ok", service, f"{name} can connect to {address}")
     except InputError:
         return Finding(
             "warn", service, f"{address} listens, but was not tried", "mend certificates"
@@ -39,7 +40,6 @@ def _reach(site: Site, name: str, service: str, address: str, is_due: bool) -> F
     except EquipmentError:
         mend = "both ends need certificates from one enrolment, and no other program on that port"
         return Finding("fail", service, f"{address} listens, but does not accept {name}", mend)
-    return Finding("ok", service, f"{name} can connect to {address}")
 
 
 def check_link(computer: Computer) -> Iterator[Finding]:

@@ -1,11 +1,13 @@
 import json
 import socket
 import subprocess
+import time
 from contextlib import closing
 
 import dpkt
 import numpy as np
 import pytest
+import yaml
 from asterix import generated
 from asterix.base import Bits
 from hypothesis import given
@@ -18,7 +20,8 @@ from central.safety.table import KINDS
 from firmware_io.asterix_out import cat004
 from firmware_io.asterix_out.blocks import LARGEST_DATAGRAM
 from firmware_io.asterix_out.sender import MOST_TRACKS, AsterixSender, Encoder
-from tests.support import small_site
+from tests.firmware_io.feeds import samples
+from tests.support import RUNWAY, Running, free_port, small_site
 
 NOON = 1_800_000_000 // 86400 * 86400 + 43200.5
 REFERENCE = {"latitude": -33.95, "longitude": -70.8}
@@ -203,6 +206,30 @@ def test_a_track_keeps_its_number_while_others_come_and_go_past_the_limit():
         first, *others = numbers(parsed(packets[1:2], 11), "161")
         assert first == 1
         assert all(1 < number < 4096 for number in others)
+
+
+def test_the_running_central_node_sends_what_its_feed_hears(tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as other_system:
+        other_system.bind(("127.0.0.1", 0))
+        other_system.settimeout(200)
+        feed = free_port()
+        site = {
+            "reference": samples.AIRPORT.model_dump(),
+            "runways": [RUNWAY],
+            "feeds": [{"name": "adsb", "address": f"udp://:{feed}"}],
+            "link": {name: f"127.0.0.1:{free_port()}" for name in ("central", "circuit")},
+            "display": {"serve": False},
+            "interfaces": {
+                "asterix": {"to": f"127.0.0.1:{other_system.getsockname()[1]}", "period": 0.1}
+            },
+        }
+        (tmp_path / "site.yaml").write_text(yaml.safe_dump(site))
+        with Running("central", tmp_path / "site.yaml"):
+            for _ in range(300):
+                if records := parsed([other_system.recv(2000)], 11):
+                    break
+                other_system.sendto(samples.cat021(time.time(), 700, 400), ("127.0.0.1", feed))
+    assert divmod(numbers(records, "042")[0], 65536) == pytest.approx((700, 400), abs=3)
 
 
 def test_nothing_is_sent_until_configured(monkeypatch):
