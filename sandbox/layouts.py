@@ -47,8 +47,9 @@ def _runways(plan: Airfield) -> list[Runway]:
 def _camera(
     name: str, runways: list[str], zone: shapely.Polygon, pose: Pose | None = None
 ) -> Camera:
+    # High and narrow, so that the whole zone is in view and within reach.
     overhead = Pose(
-        position=zone.centroid.coords[0], height=500, heading=0, tilt=90, field_of_view=90
+        position=zone.centroid.coords[0], height=2500, heading=0, tilt=90, field_of_view=40
     )
     corners = shapely.get_coordinates(zone.exterior.simplify(0.1))[:-1].tolist()
     return Camera(

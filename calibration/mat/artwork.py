@@ -102,7 +102,7 @@ def _markers(page: Page) -> list[Layer]:
     for marker, (x, y) in page.markers.items():
         surrounds.append(shapely.box(x - QUIET, y - QUIET, x + MARKER + QUIET, y + MARKER + QUIET))
         corners = np.argwhere(marker_cells(marker))[:, ::-1] * MARKER / 6 + (x, y)
-        cells += list(shapely.box(*corners.T, *(corners + MARKER / 6).T))
+        cells += [shapely.box(u, v, u + MARKER / 6, v + MARKER / 6) for u, v in corners]
     return [
         ("white", _outline(shapely.union_all(surrounds))),
         ("black", _outline(shapely.union_all(cells))),
@@ -176,6 +176,7 @@ def ink_shares(mat: Mat) -> NDArray[np.uint8]:
     figure = Figure((np.add(mat.size, 1e-6) / INCH).tolist(), dpi=INCH)
     markers = [layer for page in mat.pages for layer in _markers(page)]
     _draw(figure, _ground(mat) + markers, SHARES, (0, 0, *mat.size))
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.asarray(canvas.buffer_rgba())[..., :3].copy()
+    content = io.BytesIO()
+    FigureCanvasAgg(figure).print_raw(content)  # type: ignore[no-untyped-call]
+    pixels = np.frombuffer(content.getvalue(), np.uint8)
+    return pixels.reshape(*mat.size[::-1], 4)[..., :3].copy()

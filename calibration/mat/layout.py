@@ -78,7 +78,7 @@ class Mat:
 
     def metres(self, millimetres: ArrayLike) -> Floats:
         """Points (..., 2) on the mat, east and north."""
-        return np.asarray((millimetres + self._origin) @ np.linalg.inv(self._turn))
+        return np.asarray(np.add(millimetres, self._origin) @ np.linalg.inv(self._turn))
 
     def shape(self, ground: BaseGeometry) -> BaseGeometry:
         """A piece of ground, on the mat."""

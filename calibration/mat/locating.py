@@ -22,9 +22,9 @@ MAP_STEP = 8
 Sample = tuple[Floats, Floats]  # markers' corners (n, 4, 2), on the mat and in the picture
 
 
-def _transformed(points: ArrayLike, homography: Floats) -> Floats:
+def _transformed(points: ArrayLike, homography: NDArray[np.floating]) -> Floats:
     flat = np.asarray(points, float).reshape(1, -1, 2)
-    return np.asarray(cv2.perspectiveTransform(flat, homography)).reshape(np.shape(points))
+    return np.asarray(cv2.perspectiveTransform(flat, homography).reshape(np.shape(points)), float)
 
 
 @dataclass(frozen=True)

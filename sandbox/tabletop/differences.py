@@ -83,7 +83,7 @@ class Comparison:
 
     def of(self, flat: Picture, view: FlatView) -> Differences:
         """Compare the picture that `view` has just laid flat."""
-        levels = np.asarray(cv2.LUT(flat, LOGARITHM))
+        levels = np.asarray(cv2.LUT(flat, LOGARITHM), np.uint8)
         inks = self._measured_inks(levels, view.lost)
         trouble = ""
         if -inks[0].mean() < FAINTEST_PAVEMENT:
@@ -101,7 +101,7 @@ class Comparison:
         )
         excess = cv2.max(cv2.subtract(evened, self._most), cv2.subtract(self._least, evened))
         same = cv2.inRange(excess, np.zeros(3), np.full(3, threshold, float))
-        changed = np.asarray(cv2.subtract(self._unmarked, same))
+        changed = np.asarray(cv2.subtract(self._unmarked, same), np.uint8)
         return Differences(flat, changed, veiled, doubtful, self._printed, light, trouble)
 
     def _measured_inks(self, levels: Picture, lost: Mask) -> NDArray[np.float64]:
@@ -115,14 +115,16 @@ class Comparison:
                 # They disagree when an arm lies along the runway.
                 agreeing = (np.abs(steps - usual).max(1) < DIFFERENT).mean()
                 ink[:] = usual if agreeing > AGREEING or not self._is_measured else ink
-        return inks
+        return np.asarray(inks)
 
     def _expect(self) -> None:
         """The least and the most that bare mat can show, if it is misplaced by a millimetre."""
         inks, black = np.exp(np.vstack([np.zeros(3), self._inks]) / LEVELS), 0.25
         mixed = cv2.transform(self._shares, np.column_stack([(inks - black).T, [black] * 3]))
-        self._printed = np.asarray(cv2.convertScaleAbs(cv2.log(mixed), alpha=LEVELS, beta=GRASS))
-        plain = np.asarray(cv2.transform(self._printed, BRIGHTNESS_AND_HUE))
+        self._printed = np.asarray(
+            cv2.convertScaleAbs(cv2.log(mixed), alpha=LEVELS, beta=GRASS), np.uint8
+        )
+        plain = np.asarray(cv2.transform(self._printed, BRIGHTNESS_AND_HUE), np.uint8)
         least, most = plain.copy(), plain.copy()
         least[..., 1] -= (YELLOWNESS * self._shares[..., 2]).astype(np.uint8)
         for window, sources in self._seams:
@@ -166,7 +168,9 @@ def _lighting(lit: Picture, lost: Mask) -> tuple[Picture, Mask, Mask, float]:
     grey = usual + brightness[..., None]
     light = np.clip(light, grey - TINT, grey + TINT).clip(0, 255).astype(np.uint8)
     masks = [
-        np.asarray(cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_NEAREST))
+        np.asarray(
+            cv2.resize(mask * np.uint8(255), size, interpolation=cv2.INTER_NEAREST), np.uint8
+        )
         for mask in (veiled, doubtful)
     ]
     return np.asarray(cv2.resize(light, size)), masks[0], masks[1], float(noise)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import pypdfium2
-from numpy.typing import ArrayLike, NDArray
+from cv2.typing import MatLike
+from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from calibration.mat.artwork import INCH
@@ -106,7 +107,9 @@ class Film:
         size: tuple[int, int] = (1280, 720),
     ) -> None:
         self._conditions, self._rng, self._size = conditions, rng, size
-        self._table = np.asarray(cv2.GaussianBlur(laid_out(mat, pages, conditions, rng), (3, 3), 0))
+        self._table = np.asarray(
+            cv2.GaussianBlur(laid_out(mat, pages, conditions, rng), (3, 3), 0), np.uint8
+        )
         self._middle = np.divide(mat.size, 2)
         self._focal = size[0] / 2 / np.tan(np.radians(conditions.field_of_view / 2))
         self._axes = Rotation.from_euler("xz", [conditions.tilt, conditions.turn], degrees=True)
@@ -170,8 +173,8 @@ class Film:
         jpeg = cv2.imencode(".jpg", lit, [cv2.IMWRITE_JPEG_QUALITY, self._conditions.quality])[1]
         return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
 
-    def _blurred(self, picture: NDArray[np.generic]) -> Picture:
-        return np.asarray(cv2.GaussianBlur(picture, (5, 5), self._conditions.blur))
+    def _blurred(self, picture: MatLike) -> Picture:
+        return np.asarray(cv2.GaussianBlur(picture, (5, 5), self._conditions.blur), np.uint8)
 
     def _paint(self, picture: Picture, prop: Prop) -> None:
         corners = np.vstack([part for part, _ in prop.parts])
@@ -190,7 +193,7 @@ class Film:
         strength = 255 * self._conditions.shadows
         for layer, points, colours in (
             (layers[0], body, paints),
-            (layers[1], body, [[255] * 3] * len(paints)),
+            (layers[1], body, [[255.0] * 3] * len(paints)),
             (layers[2], shadow, [[strength] * 3] * len(paints)),
         ):
             fixed = (((points - low) * fine - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)

@@ -1,5 +1,6 @@
 """What lies on the virtual table: models of several makes, and a hand. Lengths are millimetres."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
@@ -24,7 +25,7 @@ PAINTS = np.array(
     [(248, 248, 248), (205, 203, 200), (45, 40, 205), (40, 205, 245), (190, 80, 20), (30, 30, 30)]
 )
 PALEST_SKIN, DARKEST_SKIN = np.array([175, 195, 240]), np.array([45, 65, 105])
-ARM_LENGTH = 600.0
+ARM_LENGTH = 600
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Prop:
         return replace(self, parts=tuple((c @ turn + position, paint) for c, paint in self.parts))
 
 
-def _capsule(start: ArrayLike, end: ArrayLike, width: float) -> Floats:
+def _capsule(start: Sequence[float], end: Sequence[float], width: float) -> Floats:
     return np.asarray(
         shapely.get_coordinates(shapely.LineString([start, end]).buffer(width / 2, 4))
     )

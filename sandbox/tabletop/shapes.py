@@ -87,8 +87,8 @@ def sort_shapes(found: Differences, unseen: Mask, largest: float) -> tuple[list[
         else:
             free.append((pixels > 0, window))
     shapes = []
-    for pixels, window in free:
-        shape = Shape.of(found, pixels, window)
+    for own, window in free:
+        shape = Shape.of(found, own, window)
         if hidden[around(shape.outline, NEAR_HAND)].any() or found.doubtful[window].any():
             shape = replace(shape, is_doubtful=True)
         shapes.append(shape)

@@ -50,7 +50,7 @@ class Table(System):
         """Each camera's part of the mat. One that lacks a page shows the webcam, to aim it by."""
         for name, camera in self.webcam.cameras.items():
             if camera.area.is_empty or (camera.is_lost and camera.outlook.blind_because):
-                small = np.asarray(cv2.pyrDown(frame.picture))
+                small = np.asarray(cv2.pyrDown(frame.picture), np.uint8)
                 yield encode_preview(name, small, np.zeros((0, 2)), [], self.stamp(now, utc))
                 continue
             corner = camera.window[1].start, camera.window[0].start

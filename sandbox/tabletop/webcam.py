@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-import cv2
 import numpy as np
 
 from calibration.mat.artwork import ink_shares
@@ -41,7 +40,7 @@ class Webcam:
         found = self._comparison.of(self.flat, self.view)
         if found.trouble:
             return self.lose_sight(found.trouble)
-        visible = np.asarray(cv2.compare(self.view.lost, 0, cv2.CMP_EQ))
+        visible = np.asarray((self.view.lost == 0) * np.uint8(255))
         unseen = ~visible | found.veiled
         for window in self.view.covered:
             unseen[window] = 255
