@@ -72,8 +72,9 @@ def solve_pose(
     fewest = FEWEST_WITH_LENS if lens else FEWEST_MARKS
     _check_spread(pixels, ground, fewest, "marks")
     shown = centred(pixels, size)
-    if not (np.abs(shown) < 2).all():
-        raise InputError(f"some marks lie far outside the {size[0]}x{size[1]} picture")
+    if not (is_near := (np.abs(shown) < 2).all(1)).all():
+        number = is_near.argmin() + 1
+        raise InputError(f"mark {number} lies far outside the {size[0]}x{size[1]} picture")
     marks, prior = Observations(np.column_stack([ground, 0 * ground[:, 0]]), shown), Prior.of(lens)
     guess, kept = first_guess(ground, shown, ROUGHLY, np.exp(prior.mean[0]) if lens else None)
     guess = replace(guess, optics=prior.mean) if lens else guess

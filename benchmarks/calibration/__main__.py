@@ -5,7 +5,7 @@ import argparse
 from benchmarks.calibration import marks, noses, traffic
 
 PARTS = {"marks": marks.run, "traffic": traffic.run, "noses": noses.run}
-RUNS = {"marks": 300, "traffic": 4, "noses": 30}
+RUNS = {"marks": 300, "traffic": 3, "noses": 30}
 
 
 def main() -> None:
