@@ -1,5 +1,6 @@
 """One pass of the judge with 64 boxes and 500 targets."""
 
+import gc
 import time
 
 import numpy as np
@@ -84,6 +85,7 @@ def passes(targets, seconds):
 def pass_seconds(targets, seconds=8):
     """The CPU time of each pass after the first three seconds."""
     judge, times = Judge(large_site()), []
+    gc.freeze()  # as the service does
     clearances = tuple(
         Clearance(kind="land", runway=("09L", "09R")[n % 2], mover=f"HS{n}" if n < 2 else f"FAR{n}")
         for n in range(6)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
@@ -18,7 +19,7 @@ from models.curves.mixture import Floats
 STEP, SHORTEST = 5.0, 60.0
 LANE = 16.0  # metres to each side that a route covers
 _LONGEST_SILENCE, _LONGEST_LEAP = 12.0, 120.0
-_WINDOW = 20  # steps
+_WINDOW, _LONGEST = 20, 1000  # steps
 _PARALLEL = 0.8  # a cosine
 
 
@@ -51,6 +52,13 @@ def _longest_run(is_free: Floats) -> slice:
     return slice(*edges[np.diff(edges).argmax()]) if len(edges) else slice(0, 0)
 
 
+def _before_return(path: Floats) -> int:
+    """How many steps it takes before it comes back to ground that it has covered."""
+    pairs = KDTree(path[:_LONGEST]).query_pairs(STEP, output_type="ndarray")
+    returns = pairs[pairs[:, 1] - pairs[:, 0] > SHORTEST / STEP, 1]
+    return int(returns.min(initial=min(len(path), _LONGEST)))
+
+
 class _Points:
     """Every stretch's points in one array, and which of them no route covers."""
 
@@ -61,7 +69,7 @@ class _Points:
         self.is_free = np.ones(len(self.places))
         self._tree = KDTree(self.places)
 
-    def beside(self, path: Floats) -> tuple[Floats, Floats, Floats]:
+    def beside(self, path: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
         """The free points along a path: their rows, nearest steps, and metres to the left."""
         rows = np.unique(np.concatenate(self._tree.query_ball_point(path, LANE))).astype(int)
         rows = rows[self.is_free[rows] > 0]
@@ -77,13 +85,14 @@ class _Points:
 def _centred(guess: Floats, points: _Points) -> Floats:
     """The guess, moved sideways by overlapping parabolas."""
     _, steps, lefts = points.beside(guess)
-    every, shifts, weights = np.arange(len(guess), dtype=float), np.zeros(len(guess)), 1e-9
+    every = np.arange(len(guess), dtype=float)
+    shifts, weights = np.zeros(len(guess)), np.full(len(guess), 1e-9)
     for middle in range(0, len(guess) + _WINDOW // 2, _WINDOW // 2):
         if (rows := np.abs(steps - middle) <= _WINDOW / 2).sum() > 8:
             [curve], _ = fit_one_curve(steps[rows] * 1.0, lefts[rows], 2, 0.3)
             blend = np.maximum(1.01 - np.abs(every - middle) / (_WINDOW / 2), 0)
             shifts += blend * curve.at(every)[:, 0].clip(-LANE, LANE)
-            weights = weights + blend
+            weights += blend
     return np.asarray(guess + (shifts / weights)[:, None] * _directions(guess)[:, ::-1] * (-1, 1))
 
 
@@ -101,17 +110,18 @@ def learn_routes(trips: list[Floats], fewest: int) -> list[Route]:
         if (length := run.stop - run.start) < SHORTEST / STEP:
             continue
         if length == -promised:
+            run = slice(run.start, run.start + _before_return(stretches[number][run]))
             path = _centred(_centred(stretches[number][run], points), points)
             rows, steps, lefts = points.beside(path)
             # A slow or a stray trip has a step twice or not at all, so they are counted in threes.
             met = np.unique(np.column_stack([steps // 3, points.owners[rows]]), axis=0)[:, 0]
             counts = np.repeat(np.bincount(met, minlength=len(path) // 3 + 1), 3)[: len(path)]
-            is_busy = 1.0 * (counts >= fewest)
+            is_busy = (counts >= fewest).astype(np.float64)
             while (part := _longest_run(is_busy)).stop - part.start >= SHORTEST / STEP:
                 is_busy[part], own = 0, (steps >= part.start) & (steps < part.stop)
                 points.is_free[rows[own]] = 0
                 spread = float(np.abs(lefts[own]).mean())
                 routes.append(Route(path[part], int(np.median(counts[part])), spread))
-            free[number][run] = 0
+            free[number][run] = points.is_free[rows[points.owners[rows] == number]] = 0
         heapq.heappush(waiting, (-length, number))
     return sorted(routes, key=lambda route: (-route.trips, -len(route.path)))

@@ -76,6 +76,13 @@ def test_joins_on_real_radar_tracks(shared_data):
     assert counts["mended"] > max(19 * counts["wrong"], 0.75 * counts["cuts"])
 
 
+def test_a_circuit_is_one_lap_however_often_it_is_driven():
+    t = np.arange(3000.0)
+    trips = [np.column_stack([t, r * np.cos(t / 20), r * np.sin(t / 20)]) for r in (150, 153)]
+    [route] = learn_routes(trips, fewest=2)
+    assert shapely.LineString(route.path).length == pytest.approx(2 * np.pi * 151, rel=0.05)
+
+
 def test_routes_are_what_several_trips_share():
     rng, t = np.random.default_rng(0), np.arange(100.0)
     bend = shapely.LineString([(0, 0), (300, 0), (380, 30), (600, 300)])
