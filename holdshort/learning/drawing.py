@@ -37,7 +37,7 @@ def draw_curves(path: Path, abscissa: Floats, values: Floats, found: Curves) -> 
             axes.set(xlabel="txy"[across], ylabel="txy"[up])
         panels["m"].set_aspect("equal", "datalim")
     points = np.column_stack([abscissa, values])
-    is_drawn = np.random.default_rng(0).random(len(points)) * len(points) < MOST_DRAWN
+    is_drawn = np.random.default_rng(len(points)).permutation(len(points)) < MOST_DRAWN
     for axes, columns in views:
         for number in range(OUTLIER, len(found.curves)):
             if not (own := found.labels == number).any():
@@ -52,6 +52,7 @@ def draw_curves(path: Path, abscissa: Floats, values: Floats, found: Curves) -> 
                 )
                 line = np.column_stack([steps, curve.at(steps)])[:, columns].T
                 label = f"{number + 1}: weight {curve.weight:.2f}, scale {curve.scale:.3g}"
+                axes.plot(*line, color="black", lw=3.5, zorder=3)
                 axes.plot(*line, color=colour, lw=2, label=label, zorder=3)
     figure.legend(*views[0][0].get_legend_handles_labels(), loc="outside right upper")
     save(figure, path)

@@ -89,7 +89,7 @@ def _centred(guess: Floats, points: _Points) -> Floats:
     shifts, weights = np.zeros(len(guess)), np.full(len(guess), 1e-9)
     for middle in range(0, len(guess) + _WINDOW // 2, _WINDOW // 2):
         if (rows := np.abs(steps - middle) <= _WINDOW / 2).sum() > 8:
-            [curve], _ = fit_one_curve(steps[rows] * 1.0, lefts[rows], 2, 0.3)
+            [curve], _ = fit_one_curve(steps[rows].astype(np.float64), lefts[rows], 2, 0.3)
             blend = np.maximum(1.01 - np.abs(every - middle) / (_WINDOW / 2), 0)
             shifts += blend * curve.at(every)[:, 0].clip(-LANE, LANE)
             weights += blend
