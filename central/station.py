@@ -124,6 +124,7 @@ class Station(ExitStack):
                 departing=(m.id for m in node.logic.movers.values() if m.activity in DEPARTING),
                 lit=node.report.lit if node.report else (),
                 acknowledged=node.silenced,
+                stepped=node.clock.stepped,
             )
         return changes
 
