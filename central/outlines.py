@@ -153,7 +153,7 @@ class Outliner:
                 shape = self._shapes[track] = _Shape(self._filter.open(track), sighting.kind)
             shape.kind = sighting.kind
             if shape.misfits > 1 or now - shape.t > FRESH_FOR:
-                self._filter.targets["scans"][shape.slot], shape.misfits = 0, 0
+                self._filter.targets[["scans", "odds"]][shape.slot], shape.misfits = (0, 0), 0
         order = [*masks, *hidden]
         shapes = [self._shapes[track] for track in order]
         slots = np.array([shape.slot for shape in shapes])

@@ -38,14 +38,14 @@ class Tally:
         )
 
 
-def _objects(tracks: Tracks, times: NDArray[np.float64]) -> list[int]:
+def _objects(tracks: Tracks, times: NDArray[np.float64]) -> NDArray[np.int64]:
     """For each row, the id of the first track of its object."""
     # A coasting track is only a forecast, and runs on into the gap.
     age = times - tracks["seen"]
     points = np.column_stack([tracks["seen"], *(tracks[a] - tracks[f"v{a}"] * age for a in "xy")])
     addresses = dict(tracks[["id", "address"]][tracks["address"] != UNKNOWN].tolist())
     firsts = join_fragments(tracks["id"][age < 1], points[age < 1], addresses)
-    return [firsts.get(track, track) for track in tracks["id"].tolist()]
+    return np.array([firsts.get(track, track) for track in tracks["id"].tolist()], np.int64)
 
 
 class TrackLog:
