@@ -57,7 +57,7 @@ def main() -> None:
         # In another process, since a child's peak memory starts from its parent's.
         lines = [job.line.format(size) for job in jobs for size in sizes(job, most)]
         maker = [sys.executable, "-m", "benchmarks.commands.inputs", scratch]
-        subprocess.run([*maker, *" ".join(lines).split()], check=True)
+        subprocess.run([*maker, *" ".join(lines).split()], check=True, stdout=subprocess.DEVNULL)
         print("Wall seconds (CPU seconds), and the largest process's peak memory.\n")
         print("| Command | Sizes | Small | Usual | Tenfold |\n|---|---|---|---|---|")
         for job in jobs:

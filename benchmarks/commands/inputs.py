@@ -13,6 +13,7 @@ import yaml
 import models
 from airfield.pose import Pose
 from calibration.camera import PinholeCamera
+from holdshort.cli import main as run_command
 from tests.airfield.importing.test_made_up_airport import FRAME, RUNWAY, hold, way
 from tests.support import SQUARE, film, free_port, rendered_world
 
@@ -54,6 +55,29 @@ def curves(path: Path, rows: int) -> None:
     x, which = rng.uniform(-500, 500, rows), rng.integers(-1, 2, rows)
     y = 90 * which + (which + 0.5) * x**2 / 4000 + rng.laplace(0, 3, rows)
     pl.DataFrame({"x": x, "y": y}).write_csv(path)
+
+
+def returns(path: Path, scans: int) -> None:
+    """Thirty points a scan from each of ten targets."""
+    table = circling(scans * 10, 10).to_numpy().repeat(30, axis=0)
+    x, y = (table[:, 2:] + rng.uniform(-1, 1, (len(table), 2)) * (15, 8)).T
+    pl.DataFrame({"t": np.floor(table[:, 0]), "x": x, "y": y}).write_csv(path)
+
+
+def boards(path: Path, frames: int) -> None:
+    """The printed board, held at many angles before a 720p camera."""
+    printed = path.with_name("printed.png")
+    run_command(["calibrate", "board", "-o", str(printed)])
+    board = cv2.resize(cv2.imread(str(printed)), None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA)
+    height, width = board.shape[:2]
+    centred = np.array([[1, 0, -width / 2], [0, 1, -height / 2], [0, 0, width]]) / width
+    lens = np.array([[1000, 0, 640], [0, 1000, 360], [0, 0, 1]])
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 1, (1280, 720))
+    for _ in range(frames):
+        pose = cv2.Rodrigues(rng.uniform(-0.5, 0.5, 3))[0]
+        pose[:, 2] = rng.uniform((-0.5, -0.2, 1.6), (0.5, 0.2, 2))
+        writer.write(cv2.warpPerspective(board, lens @ pose @ centred, (1280, 720)))
+    writer.release()
 
 
 def marks(path: Path, rows: int) -> None:

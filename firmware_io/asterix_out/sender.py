@@ -153,14 +153,17 @@ class AsterixSender:
         departing: Iterable[int] = (),
         lit: Collection[str] = (),
         acknowledged: Collection[AlertKey] = (),
+        stepped: float = 0.0,
     ) -> None:
-        """Take one pass's tracks and standing alerts. Never blocks."""
+        """Take one pass's tracks, whose clock is `stepped` behind UTC, and alerts. Never blocks."""
         if not (settings := self._settings):
             return
         stages: dict[AlertKey, str] = {key: alert.stage for key, alert in alerts.items()}
         if stages == self._stages and now - self._sent_at < settings.period:
             return
         self._stages, self._sent_at, self._problems = stages, now, {}
+        tracks = tracks.copy()
+        tracks["seen"] += stepped
         packets = self._encoder.encode(tracks, alerts, utc, set(departing), lit, acknowledged)
         for address in settings.to:
             host, _, port = address.partition(":")

@@ -132,7 +132,7 @@ def test_tshark_decodes_what_is_sent_to_the_same_values(program, tmp_path):
         with closing(AsterixSender(site)) as sender:
             sender.send(pair(), {ALARM.key: ALARM}, 0, NOON, lit=["L1", "L12"])
             sender.send(pair(), {ALARM.key: ALARM}, 0.1, NOON)  # too soon, and nothing is new
-            sender.send(pair()[:1], {}, 0.2, NOON + 1)
+            sender.send(pair()[:1], {}, 0.2, NOON + 61, stepped=60)
             assert sender.faults(NOON) == []
         packets = [receiver.recv(2000) for _ in range(4)]
     records = through_tshark(tshark, packets, tmp_path / "sent.pcap")
@@ -148,9 +148,9 @@ def test_tshark_decodes_what_is_sent_to_the_same_values(program, tmp_path):
         "011 161_FTN=2 042_X=310 042_Y=-40 300=16 500_APC_Y=63.75 170_MON=1 170_GBS=1 170_CST=1",
         "011 600_ACK=1 600_SVR=2 600_AT=9 600_AN=1",
         "011 000=7",
-        "004 000=1 020=43201.5",
+        "004 000=1 020=43261.5",
         "004 000=17 040=1 030=1 035=2",
-        "011 161_FTN=1 170_TSB=0 170_TSE=0",
+        "011 161_FTN=1 170_TSB=0 170_TSE=0 170_CST=0",
         "011 161_FTN=2 170_TSE=1",
         "011 600_SVR=0 600_AN=1",
         "011 000=7",
