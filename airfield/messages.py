@@ -245,6 +245,7 @@ class CentralReport(Message):
     node: CentralName = "central"
     term: int = Field(default=0, ge=0)
     boxes_heard: int = 0
+    boxes_busy: int = 0  # those that have something in view
     alerts: tuple[Alert, ...]
     leases: tuple[Lease, ...] = ()
     lit: tuple[Identifier, ...] = ()

@@ -183,11 +183,13 @@ class CentralNode:
         return alerts[:MOST_ALERTS] + overload
 
     def _send(self, alerts: list[Alert], leases: tuple[Lease, ...], now: float, utc: float) -> None:
+        heard = [box for name in self._cameras if (box := self.boxes.current(name, now))]
         self.report = report = CentralReport(
             **self._stamper.next(now, utc, self.circuit.echoes()),
             node=self.name,
             term=self._term,
-            boxes_heard=sum(self.boxes.current(name, now) is not None for name in self._cameras),
+            boxes_heard=len(heard),
+            boxes_busy=sum(bool(box.sightings) for box in heard),
             alerts=tuple(alerts),
             leases=leases,
             lit=self.logic.lit(utc - self.clock.stepped),

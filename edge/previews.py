@@ -29,6 +29,8 @@ JPEG_QUALITY = 70
 MOST_ZONE_POINTS = 1024
 BUSY_EVERY, IDLE_EVERY = 0.19, 1.0
 LONGEST_WAIT = 8.0
+# Previews a second, for all the boxes that see something outside their zones.
+SHARED_RATE = 60
 
 
 def _thinned(points: NDArray[np.float64], most: int) -> tuple[Point, ...]:
@@ -74,6 +76,13 @@ def make_preview(camera: str, watcher: Watcher, frame: Frame, stamp: Stamp) -> P
     return _sketch(camera, watcher, frame, stamp)()
 
 
+def preview_interval(in_zone: Sequence[bool], boxes_busy: int) -> float:
+    """Seconds between previews, given whether each object in view is in the zone."""
+    if any(in_zone):
+        return BUSY_EVERY
+    return min(max(boxes_busy / SHARED_RATE, BUSY_EVERY), IDLE_EVERY) if in_zone else IDLE_EVERY
+
+
 class Previewer:
     """Sends a few previews a second while anything is in view, and one otherwise.
 
@@ -93,7 +102,8 @@ class Previewer:
             return
         if central.pictured.get(self._camera) == self._sent_at:
             self._patience = IDLE_EVERY
-            if now - self._sent_at < (BUSY_EVERY if watcher.objects else IDLE_EVERY):
+            in_zone = [tracked.in_zone for tracked in watcher.objects]
+            if now - self._sent_at < preview_interval(in_zone, central.boxes_busy):
                 return
         elif now - self._sent_at < self._patience:
             return

@@ -116,7 +116,7 @@ class Trial:
         self._every(0, 0.5, lambda _: self._say(0, "BEAT"))
         for number, box in enumerate(airport.boxes):
             self._every(rng.uniform(0, REPORT_EVERY), REPORT_EVERY, box.report)
-            self._every(rng.uniform(0, 1), PREVIEW_EVERY, lambda _, box=box: box.preview())
+            self._every(rng.uniform(0, 1), PREVIEW_EVERY, box.preview)
             turn = WARM_UP + ROUND_TIME * number / count + rng.uniform(0, 0.03)
             self._every(turn, ROUND_TIME, lambda t, box=box: self._cross(box, t))
             self._every(turn + OVER_FOR, ROUND_TIME, lambda _, b=box: setattr(b, "is_over", False))
@@ -197,7 +197,7 @@ def measure(boxes, targets, seconds, routed):
         median, high, worst = 1000 * np.percentile(trial.delays, [50, 99, 100])
         print(
             f"{'router and standby' if routed else 'direct'}: {boxes} boxes, {targets} targets,",
-            f"{len(CORES)} cores in all;",
+            f"cores in all: {len(CORES)};",
             f"{len(trial.delays)} alarms, {trial.unanswered} missed;",
             f"ms: median {median:.0f}, 99% {high:.0f}, worst {worst:.0f};",
             f"CPU: {', '.join(shares)}",

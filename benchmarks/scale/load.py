@@ -3,6 +3,7 @@
 import json
 import time
 from contextlib import ExitStack
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -12,6 +13,7 @@ from airfield.geodesy import LocalFrame
 from airfield.messages import Preview
 from airfield.site import Site
 from benchmarks.alarm_latency import sbs_line
+from edge.previews import preview_interval
 from firmware_io.link.session import open_session, session_settings
 
 RUNWAYS = ("01/19", "02/20", "03/21", "04/22")
@@ -56,7 +58,7 @@ class LightBox(ExitStack):
         super().__init__()
         self.name, self.sequence, self.is_over = f"c{number}", 0, False
         self.runway, self._x, self._y = place_of(number, len(site.cameras))
-        link = site.link
+        link, self._boxes, self._pictured_at = site.link, len(site.cameras), -1
         mode = "client" if link.router else "peer"
         centrals = [link.router] if link.router else [link.central]
         everyone = centrals if link.router else [*centrals, link.circuit]
@@ -88,7 +90,8 @@ class LightBox(ExitStack):
         ]
         sightings = ",".join(
             f'{{"track":{n},"kind":"vehicle","in_zone":{inside},"motion":"{motion}",'
-            f'"position":[{x:.2f},{y:.2f}],"outline":{self._outline if n == 0 else _around(x, y)}}}'
+            f'"position":[{x:.2f},{y:.2f}],'
+            f'"outline":{_around(int(x), y) if n else self._outline}}}'
             for n, (inside, motion, x, y) in enumerate(rows)
         )
         self._reports.put(
@@ -99,11 +102,15 @@ class LightBox(ExitStack):
             express=True,
         )
 
-    def preview(self):
+    def preview(self, t):
+        if t - self._pictured_at < preview_interval([self.is_over], self._boxes):
+            return
+        self._pictured_at = t
         key = f"holdshort/preview/{self.name}"
         self._bulk.put(key, self._preview, priority=zenoh.Priority.BACKGROUND, express=True)
 
 
+@lru_cache(4096)
 def _around(x, y):
     return str([[int(x + dx), int(y + dy)] for dx, dy in OUTLINE])
 

@@ -7,7 +7,7 @@ import numpy as np
 from airfield.messages import BoxReport, CentralReport, CircuitReport, Preview
 from edge.cameras.capture import Frame
 from edge.ground import camera_watcher
-from edge.previews import Previewer, make_preview
+from edge.previews import Previewer, make_preview, preview_interval
 from firmware_io.link.node import Node
 from firmware_io.link.stamps import Stamper
 from sandbox.demo.lockstep import free_loopback_link
@@ -55,3 +55,8 @@ def test_a_preview_reaches_the_central_node_alone_and_holds_up_nothing(detector)
     assert len(sent) <= 2 and sent[-1].sequence == 20
     offered(False, sent.append)
     assert wait_for(lambda: sent[-1].sequence == 2)
+
+
+def test_on_a_busy_site_only_occupied_zones_keep_the_full_rate():
+    assert preview_interval([True, False], 64) == preview_interval([False], 4) < 0.2
+    assert preview_interval([False], 64) == preview_interval([], 0) == 1
