@@ -114,7 +114,7 @@ class Station(ExitStack):
             self._began, self._has_heard = min(self._began, now), self._has_heard or len(plots) > 0
             unseen = {} if self._has_heard else unheard_feeds(self._setting.site, now - self._began)
             unseen.update(feed_faults)
-            self.attendant.show(bool(changes), unseen, now, utc, time.perf_counter() - began)
+            self.attendant.show(unseen, now, utc, time.perf_counter() - began)
         if node.is_leader:
             self._asterix.send(
                 node.judge.tracks,

@@ -61,24 +61,22 @@ class Attendant:
             else:
                 self._acknowledge(errand, request)
 
-    def show(
-        self, has_news: bool, feed_faults: Mapping[str, str], now: float, utc: float, took: float
-    ) -> None:
+    def show(self, feed_faults: Mapping[str, str], now: float, utc: float, took: float) -> None:
         """After a step that `took` so many seconds. A failure here is a fault, and no more."""
         try:
             self._alarms.update(self._node.board.standing, self._node.silenced)
             passes, seconds, _ = self._tally
             self._tally = Tally(passes + 1, seconds + took, self._alarms.raised)
-            self._post(has_news, feed_faults, now, utc)
+            self._post(feed_faults, now, utc)
         except Exception as error:
             if not self._bug:
                 log.exception("display: cannot describe the scene")
             self._bug = f"the scene cannot be shown: {type(error).__name__}"
 
-    def _post(self, has_news: bool, faults: Mapping[str, str], now: float, utc: float) -> None:
+    def _post(self, faults: Mapping[str, str], now: float, utc: float) -> None:
         node, alarms, made_at = self._node, self._alarms.all, time.monotonic()
         gist = [(alarm.id, alarm.acknowledged) for alarm in alarms], node.clearances
-        if has_news or node.verdicts or gist != self._gist or made_at - self._shown_at > SHOW_EVERY:
+        if node.verdicts or gist != self._gist or made_at - self._shown_at > SHOW_EVERY:
             self._gist, self._shown_at = gist, made_at
             frame = frame_of(node, self._cameras, now, utc)
             self._screen.post("scene", Scene(frame, made_at, alarms, dict(faults), self._tally))

@@ -21,16 +21,16 @@ ANSWER_WITHIN = 5.0
 
 
 class Relay:
-    """Use it in the event loop only. `text` is `state` as JSON, made once for all viewers."""
+    """Use it in the event loop only. A state is made once for all viewers, and only if wanted."""
 
     def __init__(self, pipe: Connection, setting: Setting) -> None:
         self.setting, self.chart = setting, chart_of(setting.site)
         self.setting_id = secrets.token_hex(4)
         self.scene: Scene | None = None
-        self.state: Json = {}
-        self.text = ""
         self.viewers = 0
         self._pipe = pipe
+        self._state: Json = {}
+        self._text = ""
         self._pictures: dict[str, tuple[Preview, float]] = {}
         self._news = asyncio.Event()
         self._numbers = itertools.count(secrets.randbits(48))
@@ -40,6 +40,28 @@ class Relay:
     def age(self) -> float:
         """Seconds since the newest scene was made."""
         return time.monotonic() - self.scene.made_at if self.scene else float("inf")
+
+    @property
+    def state(self) -> Json:
+        """The newest scene's, however old."""
+        if (scene := self.scene) and not self._state:
+            self._state = state_of(self.setting.site, scene.frame, scene.feed_faults) | {
+                "site": self.setting_id,
+                "uptime": scene.made_at,
+                "alarms": [alarm._asdict() for alarm in scene.alarms],
+                "pictures": {
+                    camera: preview.sequence
+                    for camera, (preview, arrived) in self._pictures.items()
+                    if scene.made_at - arrived < PICTURE_LASTS - 1
+                },
+            }
+        return self._state
+
+    @property
+    def text(self) -> str:
+        """The state as JSON."""
+        self._text = self._text or to_json(self.state, inf_nan_mode="null").decode()
+        return self._text
 
     def current(self) -> Json:
         """The state. Raises a 503 rather than give one that is old."""
@@ -63,7 +85,9 @@ class Relay:
     def take(self, message: Scene | Preview | Answer | Setting) -> None:
         """A message from the loop."""
         if isinstance(message, Scene):
-            self._publish(message)
+            self.scene, self._state, self._text = message, {}, ""
+            news, self._news = self._news, asyncio.Event()
+            news.set()
         elif isinstance(message, Preview):
             self._pictures[message.camera] = message, time.monotonic()
         elif isinstance(message, Answer):
@@ -93,19 +117,3 @@ class Relay:
             raise HTTPException(504, "no answer; check whether the order stands") from None
         finally:
             del self._waiting[number]
-
-    def _publish(self, scene: Scene) -> None:
-        self.state = state_of(self.setting.site, scene.frame, scene.feed_faults) | {
-            "site": self.setting_id,
-            "uptime": scene.made_at,
-            "alarms": [alarm._asdict() for alarm in scene.alarms],
-            "pictures": {
-                camera: preview.sequence
-                for camera, (preview, arrived) in self._pictures.items()
-                if scene.made_at - arrived < PICTURE_LASTS - 1
-            },
-        }
-        self.text = to_json(self.state, inf_nan_mode="null").decode()
-        self.scene = scene
-        news, self._news = self._news, asyncio.Event()
-        news.set()

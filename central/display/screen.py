@@ -27,12 +27,15 @@ log = logging.getLogger(__name__)
 STARTS_WITHIN, HUNG_AFTER = 120.0, 8.0
 FIRST_RETRY, SLOWEST_RETRY = 0.5, 30.0
 MOST_ERRANDS = 256
+NICENESS = 3
 
 
 def _serve(pipe: Connection, listener: socket.socket, access: Access) -> None:
     # Signals for the whole process group are the parent's to act on. This ends when its pipe does.
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
+    # On a busy core the safety loop comes first.
+    os.nice(NICENESS)
     from central.display.server import serve
 
     serve(pipe, listener, access)
