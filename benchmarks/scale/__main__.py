@@ -2,8 +2,8 @@
 
 The services are the real commands, under TLS. The leading node, with its display and recording,
 is held to one core. All else, which a real site has on other computers, takes the other cores, or
-shares that one if there are none. The second run goes through the router, with a standby, and
-ends by killing the leader.
+shares that one if there are none; there the spare node gives way to the rest.
+The second run goes through the router, with a standby, and ends by killing the leader.
 """
 
 import argparse
@@ -48,12 +48,14 @@ def children(pid):
     return [int(child) for each in threads for child in (each / "children").read_text().split()]
 
 
-def hold_to(cores, pid):
+def hold_to(cores, pid, give_way=False):
     for thread in Path(f"/proc/{pid}/task").iterdir():
         with suppress(ProcessLookupError):
             os.sched_setaffinity(int(thread.name), cores)
+            if give_way:
+                os.setpriority(os.PRIO_PROCESS, int(thread.name), 10)
     for child in children(pid):
-        hold_to(cores, child)
+        hold_to(cores, child, give_way)
 
 
 class Airport(ExitStack):
@@ -188,7 +190,10 @@ def measure(boxes, targets, seconds, routed):
         trial = Trial(airport)
         trial.run(WARM_UP / 2)
         hold_to(CORES[1:] or CORES, os.getpid())
-        hold_to(CORES[:1], airport.processes[leader_of(airport, trial)["node"]].pid)
+        leader = leader_of(airport, trial)["node"]
+        hold_to(CORES[:1], airport.processes[leader].pid)
+        for spare in {"central", "standby"} - {leader} if routed and CORES[1:] else ():
+            hold_to(CORES[1:], airport.processes[spare].pid, give_way=True)
         trial.run(WARM_UP / 2)
         pids = {name: each.pid for name, each in airport.processes.items()} | {"load": os.getpid()}
         before = {name: cpu_seconds(pid) for name, pid in pids.items()}
