@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from models.detector.detector import Detections, joined
 from models.detector.fitting import shrunk
@@ -38,7 +39,7 @@ class _Tile:
 
     def sensed(self, picture: Picture) -> Picture:
         """Green alone, which is quick to take and near enough to brightness."""
-        green = np.asarray(cv2.extractChannel(self.cut(picture), 1))
+        green = np.asarray(cv2.extractChannel(self.cut(picture), 1), np.uint8)
         return shrunk(green, SENSING_WIDTH / green.shape[1])
 
 
@@ -52,7 +53,7 @@ class CloseUps:
     """Tiles over the zone. One where something has stirred is looked at first; the rest in turn."""
 
     def __init__(
-        self, find: Callable[[Picture], Detections], zone: shapely.Geometry, size: tuple[int, int]
+        self, find: Callable[[Picture], Detections], zone: BaseGeometry, size: tuple[int, int]
     ) -> None:
         self._find, self._size = find, size
         reduction = max(size[0] / INPUT_WIDTH, size[1] / INPUT_HEIGHT)
@@ -60,7 +61,7 @@ class CloseUps:
         self._tiles = self._lay_tiles(zone, reduction) if reduction >= LEAST_ZOOM else []
         self._sensed_at = self._looked_at = -math.inf
 
-    def _lay_tiles(self, zone: shapely.Geometry, reduction: float) -> list[_Tile]:
+    def _lay_tiles(self, zone: BaseGeometry, reduction: float) -> list[_Tile]:
         area = zone.buffer(APPROACH * self._size[0]).intersection(shapely.box(0, 0, *self._size))
         span = np.multiply((INPUT_WIDTH, INPUT_HEIGHT), max(reduction / MOST_ZOOM, 1))
         width, height = np.minimum(span, self._size).astype(int)
@@ -95,7 +96,7 @@ class CloseUps:
         ]
         middles = (small.boxes[:, :2] + small.boxes[:, 2:]) / 2
         is_part = shapely.contains_xy(shapely.union_all(large), *middles.T)
-        return joined(whole, small.only(~is_part)).distinct()
+        return joined(whole, small.only(~np.asarray(is_part))).distinct()
 
     def look_closer(self, picture: Picture, followed: list[NDArray[np.float64]], t: float) -> None:
         """Look at the tile that needs it most, if any. `followed` are known objects' boxes."""
@@ -118,7 +119,7 @@ class CloseUps:
             scaled = (corners - tile.window[:2]) * SENSING_WIDTH / (tile.window[2] - tile.window[0])
             (left, top), (right, bottom) = scaled.clip(0).astype(int)
             stirred[top:bottom, left:right] = False
-        return np.count_nonzero(stirred) >= STIRRED_PIXELS
+        return int(np.count_nonzero(stirred)) >= STIRRED_PIXELS
 
     def _look_at(self, tile: _Tile, picture: Picture, t: float) -> None:
         found = self._find(tile.cut(picture)).moved(tile.window[:2].astype(float))

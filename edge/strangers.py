@@ -53,7 +53,7 @@ class Strangers:
         self.objects: dict[int, TrackedObject] = {}
         self.scene: NDArray[np.float32] | None = None
         self._polygon, self._ground, self._plausibility = polygon, ground, plausibility
-        bounds = np.add(polygon.bounds, MARGIN * max(size) * np.array([-1, -1, 1, 1]))
+        bounds = np.add(shapely.bounds(polygon), MARGIN * max(size) * np.array([-1, -1, 1, 1]))
         self._origin, self._end = bounds.reshape(2, 2).clip(0, size).astype(int)
         span = self._end - self._origin
         self._scale = min(FINEST_WIDTH / max(size), (MOST_PIXELS / span.prod()) ** 0.5, 1)
@@ -87,6 +87,10 @@ class Strangers:
         taken |= self._cells_under([each.box for each in self.objects.values()])
         taken |= cv2.dilate((chances > LEAST_CHANCE).view(np.uint8), np.ones((3, 3))) > 0
         cv2.accumulateWeighted(now, self.scene, elapsed / SCENE_MEMORY, _in_pixels(~taken))
+
+    def forget(self) -> None:
+        """Learn the ground afresh from the next picture."""
+        self.scene = None
 
     def distinct(self, known: list[TrackedObject]) -> list[TrackedObject]:
         """The confirmed ones. One that touches an occupant may be its wing, trailer or image."""

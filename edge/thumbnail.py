@@ -30,7 +30,7 @@ class Thumbnail:
         """Shrink a BGR picture."""
         side = max(picture.shape[:2])
         colour = shrunk(picture, FINER_WIDTH / side) if side >= FINER_WIDTH else picture
-        grey = np.asarray(cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY))
+        grey = np.asarray(cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY), np.uint8)
         finer = cls(grey.astype(np.float32), FINER_WIDTH / side) if side >= FINER_WIDTH else None
         small = cv2.GaussianBlur(shrunk(grey, THUMBNAIL_WIDTH / max(grey.shape)), (3, 3), 0)
         return cls(np.asarray(small, np.float32), THUMBNAIL_WIDTH / side, finer)

@@ -21,7 +21,7 @@ from edge.scene_memory import SceneMemory, Scenes
 from edge.strangers import Strangers
 from edge.thumbnail import Thumbnail
 from edge.tracked import GroundTest, TrackedObject
-from edge.view import FreezeCheck, ViewCheck
+from edge.view import MOST_SHIFT_PIXELS, FreezeCheck, ViewCheck
 from edge.zone import Zone
 from models.detector.detector import Detections
 
@@ -131,7 +131,14 @@ class Watcher:
         boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
         zone.update(real, steady, frame.t)
         known = zone.distinct()
-        self._strangers.update(frame.picture, steady, self.shift, [o.box for o in known], frame.t)
+        if self._view.scene is not self._strangers_scene:
+            self._strangers.forget()
+            self._strangers_scene = self._view.scene
+        # Far off its aim, part of the ground is out of the picture.
+        if np.hypot(*self.shift) <= MOST_SHIFT_PIXELS:
+            self._strangers.update(
+                frame.picture, steady, self.shift, [o.box for o in known], frame.t
+            )
         strangers = self._strangers.distinct(known)
         if any(
             o.in_zone and self._plausibility.is_on_lens(o.box, o.kind, steady) for o in strangers
@@ -169,7 +176,9 @@ class Watcher:
             raise InputError(f"the zone lies outside the {width}x{height} picture")
         ground = self._ground(width, height) if self._ground else None
         self._view = ViewCheck(thumbnail, np.array(visible.bounds))
-        self._plausibility = Plausibility(size, self._pose and PinholeCamera(self._pose, *size))
+        self._plausibility = Plausibility(
+            size, PinholeCamera(self._pose, *size) if self._pose else None
+        )
         self._strangers = Strangers(visible, size, ground, self._plausibility)
         self._close_ups = CloseUps(self._find, visible, size)
         setting = np.append(corners, size).round(2)
@@ -178,4 +187,6 @@ class Watcher:
             scenes, is_recent = recalled
             self._view.recall(scenes.view, is_recent)
             self._strangers.scene = scenes.ground if is_recent else None
+        # When the view check adopts another scene, the strangers' ground is void too.
+        self._strangers_scene = self._view.scene
         return Zone(visible, size, thumbnail, ground)

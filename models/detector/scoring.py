@@ -49,7 +49,7 @@ class Attempt:
             ),
             (len(rows), len(labelled)),
         )
-        hits = zip(labelled, (overlaps >= 0.5).any(0), strict=True)
+        hits = zip(labelled, overlaps.max(0, initial=0) >= 0.5, strict=True)
         missed = [truth for truth, is_hit in hits if not is_hit and truth in self.drawn(category)]
         return missed, rows[~(overlaps >= 0.5).any(1)].tolist() if self.can_score(category) else []
 

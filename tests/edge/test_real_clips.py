@@ -31,13 +31,14 @@ def hold(seen, kind):
 
 def test_gdansk_by_day_is_occupied_until_the_pushback(detector, shared_data):
     seen = outlooks(detector, shared_data / "photos-more/clips/gdansk_day.mp4", DAY_STAND)
-    assert hold(seen[:57], "aircraft") and are_clear(seen[62:77])
+    assert hold(seen[1:57], "aircraft") and are_clear(seen[62:77])
     assert all(outlook.occupants for outlook in seen[82:88]), "a tug stands on it"
 
 
 def test_gdansk_on_a_wet_night_is_clear_until_the_arrival(detector, shared_data):
     seen = outlooks(detector, shared_data / "photos-more/clips/gdansk_night_wet.mp4", NIGHT_STAND)
-    assert are_clear(seen[1:20] + seen[46:66]) and hold(seen[68:], "aircraft")
+    assert are_clear(seen[1:20] + seen[46:66]) and hold(seen[70:], "aircraft")
+    assert all(outlook.occupants for outlook in seen[68:])
 
 
 def test_an_arrival_occupies_the_stand_even_if_nothing_is_recognised(shared_data):

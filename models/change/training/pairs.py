@@ -66,7 +66,9 @@ class PairMaker:
             if width and height:
                 area, scale = np.s_[y : y + height, x : x + width], min(2 * SIDE / width, 1)
                 opacity = shrunk(mask[area] * np.uint8(255), scale) / np.float32(255)
-                self._things.append((shrunk(picture.pixels()[area], scale), opacity))
+                self._things.append(
+                    (shrunk(picture.pixels()[area], scale), opacity.astype(np.float32))
+                )
 
     def pair(self) -> tuple[Picture, Picture, Field]:
         """One pair, SIDE pixels square."""

@@ -71,5 +71,6 @@ class HintHead(nn.Module):
         coarse = interpolate(self.coarse(maps[2]), scale_factor=2.0)
         guess: Tensor = self.output(self.fine(maps[1]) + coarse).permute(0, 2, 3, 1).float()
         length = hints.norm(dim=3, keepdim=True)
-        errors = (guess / HINT_CHANNELS**0.5 - hints / length.clamp(min=1e-6)).square()
-        return HINT_WEIGHT * (errors * (length > 0)).sum() / (length > 0).sum().clamp(min=1)
+        errors: Tensor = (guess / HINT_CHANNELS**0.5 - hints / length.clamp(min=1e-6)).square()
+        known: Tensor = length > 0
+        return HINT_WEIGHT * (errors * known).sum() / known.sum().clamp(min=1)

@@ -15,7 +15,9 @@ from models.detector.training.hints import HINT_CHANNELS, HINT_STRIDE, Hints
 
 MOST_OBJECTS = 60
 # How often a canvas is cut into (columns, rows).
-LAYOUTS = {(1, 1): 0.3, (2, 1): 0.3, (2, 2): 0.3, (3, 2): 0.1}
+LAYOUTS = {(1, 1): 0.24, (2, 1): 0.22, (2, 2): 0.2, (3, 2): 0.14, (5, 3): 0.13, (7, 4): 0.07}
+# Some pictures are shrunk well inside their tiles, which puts small things in real surroundings.
+SHRUNK_CHANCE, SHRUNK_SIDES = 0.2, (50, 190)
 PASTED_LENGTHS = ((26, 280), (20, 130), (18, 150))
 LEAST_VISIBLE = 0.18
 
@@ -143,6 +145,8 @@ class MosaicMaker:
         picture = self._pictures[rng.choice(len(self._pictures), p=self._weights)]
         size, room = np.array([picture.image.width, picture.image.height]), window[2:] - window[:2]
         scale = np.sqrt((room / size).prod()) * np.exp(rng.uniform(-0.25, 0.45))
+        if rng.random() < SHRUNK_CHANCE and room.max() < INPUT_WIDTH:
+            scale = min(scale, rng.uniform(*SHRUNK_SIDES) / size.max())
         scaled = size * scale * np.exp(rng.uniform(-0.1, 0.1, 2))
         corner = rng.random(2) * (room - scaled)
         if picture.objects and rng.random() < 0.7:
