@@ -2,9 +2,10 @@ PYTHON ?= python3
 EXTRAS ?= test
 comma := ,
 BIN := .venv/bin
-BENCHMARKS := box_tracker detector edge alarm_latency scenarios
+BENCHMARKS := commands box_tracker detector edge alarm_latency scenarios calibration tabletop \
+	extent curves judge display recording interfaces scale faults
 # These need the recordings in ../shared/data.
-DATA_BENCHMARKS := real_traffic feeds motion association fusion
+DATA_BENCHMARKS := real_traffic feeds motion association fusion gdansk
 
 .PHONY: setup demo test lint bench
 
@@ -14,7 +15,7 @@ demo: setup
 	$(BIN)/holdshort demo
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-lint-train
 	$(BIN)/ruff check .

@@ -68,6 +68,16 @@ def measured(*words):
     return time.monotonic() - began, peak / 1024, records
 
 
+def start_up(site):
+    """Seconds until a box whose caches are warm first says clear or occupied."""
+    began = time.monotonic()
+    command = [sys.executable, "-m", "holdshort", "edge", site, "--camera", "A", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        next(line for line in process.stdout if json.loads(line)["state"] != "unknown")
+        process.kill()
+    return time.monotonic() - began
+
+
 def latency(seed, folder, detector):
     """From the instant that the first frame with the nose over is due, to the pin's rise."""
     world, over = crossing(seed)
@@ -103,6 +113,7 @@ def main():
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as name:
         folder, (world, over) = Path(name), crossing(0)
+        os.environ["XDG_STATE_HOME"] = name
         ticks = range(over - 10 * RATE, over + 20 * RATE)
         clip = film(world, ticks, folder / "long.mp4", 0)
         camera = world.site.cameras[0].model_copy(update={"source": str(clip)})
@@ -113,6 +124,7 @@ def main():
         (folder / "site.yaml").write_text(site.model_dump_json())
         _, peak, _ = measured("edge", folder / "site.yaml", "--camera", "A", "--duration", 32)
         print(f"edge: {peak:.0f} MB at its peak")
+        print(f"edge: watching {start_up(folder / 'site.yaml'):.1f} s after its start")
         detector = Detector()
         delays = 1000 * np.sort([latency(seed, folder, detector) for seed in range(CROSSINGS)])
         low, median, high = np.percentile(delays, [0, 50, 99])

@@ -151,6 +151,6 @@ def _sighting(tracked: TrackedObject, placer: Placer | None, now: float) -> Sigh
     )
 
 
-def sightings(watcher: GroundWatcher, _camera: Camera, frame: Frame) -> tuple[Sighting, ...]:
+def sightings(watcher: GroundWatcher, frame: Frame) -> tuple[Sighting, ...]:
     """The objects in view after `frame`, as the central node is told of them."""
     return tuple(_sighting(o, watcher.placer, frame.t) for o in watcher.objects)

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import zlib
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 
@@ -10,6 +11,7 @@ from gpiozero import Factory
 from airfield.equipment import Camera
 from airfield.messages import BoxReport
 from airfield.site import Site
+from airfield.sources import SourceKind, public_name, source_kind
 from edge.box import Box
 from edge.cameras.live import LiveCamera
 from edge.ground import camera_watcher, sightings
@@ -39,14 +41,16 @@ def run_box(
         lines = "wired" if wires else "emulated, since no gpio is configured"
         log.info("%s: provider %s; the lines are %s", camera.id, detector.provider.value, lines)
         watcher = camera_watcher(detector, camera, LIVE_SETTLE)
-        watcher.memory_file = state_path(site, f"scene-{camera.id}.npz")
+        if source_kind(camera.source) is not SourceKind.FILE:
+            name = f"scene-{camera.id}-{zlib.crc32(public_name(camera.source).encode()):08x}.npz"
+            watcher.memory_file = state_path(site, name)
         outbox = Outbox(state_path(site, f"events-{camera.id}.sqlite"), camera.id, link.send)
         stack.enter_context(closing(outbox))
         previewer = stack.enter_context(closing(Previewer(camera.id, link.send)))
         box = Box(camera, site.line_rule, link, wires, runs_on or detector.provider.value, outbox)
         try:
             for now, frame in watch_live(watcher, stack.enter_context(source)):
-                seen = sightings(watcher, camera, frame) if frame else None
+                seen = sightings(watcher, frame) if frame else None
                 box.step(watcher.outlook, seen, now, time.time())
                 if frame:
                     previewer.offer(watcher, frame, box.follower.leader(now), now, time.time())

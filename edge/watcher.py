@@ -25,7 +25,7 @@ from edge.view import MOST_SHIFT_PIXELS, FreezeCheck, ViewCheck
 from edge.zone import Zone
 from models.detector.detector import Detections
 
-DETECTION_INTERVAL = 0.075
+DETECTION_INTERVAL = 0.095
 # Too weak to start a track, but enough to keep one.
 SUSTAINING_SCORE = 0.3
 # One damaged picture is skipped in silence. Only a run of them makes the zone unknown.

@@ -126,7 +126,7 @@ def watch(approach: Approach, shots: Sequence[Shot], detector: Finder | None) ->
         ):
             overlapped.append(shot.nose[1])
         if shot.nose[1] > -NEAR:
-            outlines = [s.outline for s in sightings(watcher, approach.camera, shot.frame)]
+            outlines = [s.outline for s in sightings(watcher, shot.frame)]
             corners = np.array([corner for outline in outlines for corner in outline])
             foremost = corners[(corners @ approach.ahead).argmax()] if len(corners) else np.inf
             errors.append(min(float(np.hypot(*(foremost - shot.nose))), UNPLACED))

@@ -97,10 +97,10 @@ class VirtualCamera:
     def __init__(self, lens: Lens, camera: Camera, detector: Detector) -> None:
         self.watcher = camera_watcher(detector, camera, LIVE_SETTLE)
         self.frame: Frame | None = None
-        self._lens, self._camera = lens, camera
+        self._lens = lens
 
     def look(self, tick: int, now: float) -> tuple[Outlook, tuple[Sighting, ...]]:
         """The zone's occupants, and everything in view."""
         self.frame = Frame(self._lens.picture(tick), now)
         self.watcher.see(self.frame)
-        return self.watcher.outlook, sightings(self.watcher, self._camera, self.frame)
+        return self.watcher.outlook, sightings(self.watcher, self.frame)

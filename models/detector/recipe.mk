@@ -36,8 +36,11 @@ $(WORK)/flightgear/labels.json:
 $(WORK)/first/start.pt: $(PHOTOS)
 	$(RUN) train detector $(PHOTOS) -o $(@D) --steps 19800 --no-hints
 
-$(WORK)/detector/start.pt: $(WORK)/first/start.pt $(EVERYTHING)
+$(WORK)/second/start.pt: $(WORK)/first/start.pt $(EVERYTHING)
 	$(RUN) train detector $(EVERYTHING) -o $(@D) --start $< --steps 14000 --learning-rate 0.001 --seed 2
+
+$(WORK)/detector/start.pt: $(WORK)/second/start.pt
+	$(RUN) train detector $(EVERYTHING) -o $(@D) --start $< --steps 4400 --learning-rate 0.0005 --seed 3
 
 $(WORK)/change.onnx: $(EVERYTHING)
 	$(RUN) train change $(EVERYTHING) -o $@

@@ -45,7 +45,7 @@ def test_a_sighting_covers_its_object_and_is_least_sure_of_its_range(detector):
     watcher = camera_watcher(detector, approach.camera)
     for _, shot in zip(range(4), approach.shots(), strict=False):
         watcher.see(shot.frame)
-    (seen,) = sightings(watcher, approach.camera, shot.frame)
+    (seen,) = sightings(watcher, shot.frame)
     xx, xy, yy = seen.covariance
     assert 25 > xx > yy > 0 and xy**2 < xx * yy
     outline = shapely.Polygon(seen.outline)

@@ -19,7 +19,7 @@ def test_an_aircraft_enters_stands_and_leaves(detector):
     watch = Watch(detector, {"id": "A", "type": "airliner", "start": [500, 125], "route": route})
     assert watch.run(14) == [CLEAR, ONE] and watch.status[2:4] == ("moving", "entering")
     assert watch.run(12) == [ONE] and watch.status[2:4] == ("stopped", None)
-    (sighting,) = sightings(watch.watcher, watch.camera, watch.frame)
+    (sighting,) = sightings(watch.watcher, watch.frame)
     assert np.hypot(*np.subtract(sighting.position, (500, 50))) < 15 and len(sighting.outline) > 3
     assert watch.run(17) == [ONE] and watch.status[2:4] == ("moving", "leaving")
     assert watch.run(8) == [ONE, CLEAR]

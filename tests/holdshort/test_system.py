@@ -122,7 +122,9 @@ def test_the_tower_gets_the_alarm_with_the_central_node_killed(filmed, tmp_path)
     with System(filmed("crossing"), tmp_path) as system:
         system.start_services()
         system.tower.type("land 09 ARR1")
-        system.central.expect(kind="box_fault")
+        # Only the circuit raises this, so the two are linked; a moment more, and each has heard.
+        system.central.expect(kind="caution")
+        time.sleep(0.5)
         system.central.process.kill()
         system.tower.expect(kind="central_fault")
         system.start_boxes()
