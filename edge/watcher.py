@@ -19,7 +19,7 @@ from edge.lines import STARTING, Occupant, Outlook
 from edge.plausibility import Plausibility
 from edge.scene_memory import SceneMemory, Scenes
 from edge.strangers import Strangers
-from edge.thumbnail import Thumbnail
+from edge.thumbnail import Grey, Thumbnail
 from edge.tracked import GroundTest, TrackedObject
 from edge.view import MOST_SHIFT_PIXELS, FreezeCheck, ViewCheck
 from edge.zone import Zone
@@ -69,6 +69,7 @@ class Watcher:
         self._freeze = FreezeCheck()
         self._believed_at = -math.inf
         self._sighted_since: float | None = None
+        self._adopted_scene: Grey | None = None
 
     def see(self, frame: Frame) -> None:
         """Take the next picture."""
@@ -129,11 +130,12 @@ class Watcher:
         if hidden.intersects(zone.polygon) and hidden.area > 0.01 * frame.picture[..., 0].size:
             return OBSTRUCTED
         boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
+        if self._view.scene is not self._adopted_scene:
+            zone.forget_ground(steady)
+            self._strangers.forget()
+            self._adopted_scene = self._view.scene
         zone.update(real, steady, frame.t)
         known = zone.distinct()
-        if self._view.scene is not self._strangers_scene:
-            self._strangers.forget()
-            self._strangers_scene = self._view.scene
         # Far off its aim, part of the ground is out of the picture.
         if np.hypot(*self.shift) <= MOST_SHIFT_PIXELS:
             self._strangers.update(
@@ -187,6 +189,6 @@ class Watcher:
             scenes, is_recent = recalled
             self._view.recall(scenes.view, is_recent)
             self._strangers.scene = scenes.ground if is_recent else None
-        # When the view check adopts another scene, the strangers' ground is void too.
-        self._strangers_scene = self._view.scene
+        # When the view check adopts another scene, the ground learned so far is void too.
+        self._adopted_scene = self._view.scene
         return Zone(visible, size, thumbnail, ground)

@@ -1,5 +1,7 @@
 """Follows objects in and around a zone, and counts those in it."""
 
+from collections import deque
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ PART_OF = 0.7
 DECIDED_AFTER = 1.0
 # A place that correlates less than this with its bare ground has something new in it.
 ARRIVAL = 0.5
+MOST_WEAK_SCENERY = 64
 SURE_SCORE, SCENERY_SCORE = 0.7, 0.85
 
 
@@ -39,6 +42,7 @@ class Zone:
         self._stillness = Stillness()
         self.is_full = False  # a newcomer would get no track
         self._t: float | None = None
+        self._weak_scenery: deque[NDArray[np.float64]] = deque(maxlen=MOST_WEAK_SCENERY)
 
     def update(self, found: Detections, thumbnail: Thumbnail, t: float) -> None:
         """Take one believable picture."""
@@ -74,6 +78,10 @@ class Zone:
         now = self._t or 0
         return any(o.in_zone and now - o.born < DECIDED_AFTER for o in self.objects.values())
 
+    def forget_ground(self, thumbnail: Thumbnail) -> None:
+        """Learn it afresh from the next picture."""
+        self._background = Background(thumbnail)
+
     def distinct(self) -> list[TrackedObject]:
         """The confirmed objects without their duplicates: those in the zone first, then by size."""
         confirmed = [tracked for tracked in self.objects.values() if tracked.confirmed]
@@ -92,10 +100,14 @@ class Zone:
             for known in self.objects.values()
             if known.sure_for
         )
-        has_arrived = not is_explained and self._background.stands_out(
-            Look.of(thumbnail, box), ARRIVAL
-        )
-        return DEFAULT_MIN_SCORE if has_arrived else score
+        # A sign that is always half taken for a person does not become one under a shadow.
+        tolerance = 0.2 * (box[2:] - box[:2]).max()
+        if is_explained or any(np.abs(box - old).max() < tolerance for old in self._weak_scenery):
+            return score
+        look = Look.of(thumbnail, box)
+        if self._background.stands_out(look) is False:
+            self._weak_scenery.append(box)
+        return DEFAULT_MIN_SCORE if self._background.stands_out(look, ARRIVAL) else score
 
     def _follow(
         self, track: np.void, found: Detections, thumbnail: Thumbnail, t: float, elapsed: float
@@ -117,7 +129,12 @@ class Zone:
         if track["moving"] and not self._stillness.is_unmoved(tracked.resting_outline, thumbnail):
             tracked.stirred = t
         tracked.motion = "moving" if track["moving"] and t - tracked.stirred < 1 else "stopped"
-        tracked.confirmed = bool(track["confirmed"]) and self._is_object(tracked, elapsed)
+        # A bird can pass for a vehicle in one picture. A slow source cannot wait for another.
+        is_glimpse = track["hits"] < 2 and kind != "aircraft" and 0 < elapsed < 0.5
+        is_object = self._is_object(tracked, elapsed)
+        tracked.confirmed = bool(
+            track["confirmed"] and is_object and (tracked.confirmed or not is_glimpse)
+        )
         tracked.place(
             self.polygon,
             self._ground,

@@ -10,7 +10,8 @@ from airfield.providers import Provider
 SiteArgument = Annotated[Path, typer.Argument(metavar="SITE", help="The site file.")]
 DurationOption = Annotated[float | None, typer.Option(min=0, help="Stop after so many seconds.")]
 ModelOption = Annotated[
-    Path | None, typer.Option(help="A detector's folder or ONNX file, in place of the built-in one.")
+    Path | None,
+    typer.Option(help="A detector's folder or ONNX file, in place of the built-in one."),
 ]
 ProviderOption = Annotated[
     Provider,

@@ -37,7 +37,7 @@ JOBS = [
     Job("calibrate locate pose.yaml 900,700"),
     Job("calibrate apply pose.yaml --site site-2.yaml --camera c0"),
     Job("calibrate board -o board.png"),
-    Job("calibrate lens boards-{0}.avi -o lens.json", "frames", 12, 15, is_quick=False),
+    Job("calibrate lens boards-{0}.avi -o lens.json", "frames", 15, 30, is_quick=False),
     Job("calibrate mat -o mat.pdf"),
     Job("replay site-1.yaml adsb-{0}.csv", "seconds of 10 aircraft", 10, 600),
     Job("site learn site-1.yaml adsb-{0}.csv", "seconds of 10 aircraft", 60, 600),

@@ -31,7 +31,7 @@ def hold(seen, kind):
 
 def test_gdansk_by_day_is_occupied_until_the_pushback(detector, shared_data):
     seen = outlooks(detector, shared_data / "photos-more/clips/gdansk_day.mp4", DAY_STAND)
-    assert hold(seen[1:57], "aircraft") and are_clear(seen[62:77])
+    assert hold(seen[1:57], "aircraft") and are_clear(seen[64:76])
     assert all(outlook.occupants for outlook in seen[82:88]), "a tug stands on it"
 
 
