@@ -4,6 +4,7 @@ import http.server
 import json
 import mmap
 import os
+import select
 import struct
 import sys
 import time
@@ -61,7 +62,7 @@ def box(path, name):
             seen = () if word == "clear" else (truck,)
             outlook = Outlook((Occupant(1, "vehicle", "stopped"),) * len(seen))
             box.step(outlook, seen, time.monotonic(), time.time())
-            time.sleep(0.08)
+            select.select([], [], [], 0.08)  # time.sleep fails under faketime
 
 
 def holdshort(*words):

@@ -1,6 +1,9 @@
+import time
+
 import pytest
 
 from tests.central.display.tower import Tower
+from tests.support import wait_for
 
 CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-gpu", "--no-proxy-server"]
 PATIENCE_MS = 60_000
@@ -16,6 +19,10 @@ def running_tower(tmp_path_factory):
 def tower(running_tower):
     """With nothing on the airfield, and no orders standing."""
     running_tower.reset()
+    wait_for(lambda: running_tower.system.central.circuit.newest("circuit"), 60)
+    # The server still holds the last test's state for a moment.
+    ready = time.monotonic()
+    running_tower.state(lambda state: state["uptime"] > ready)
     running_tower.state(
         lambda state: not state["alarms"] and state["runways"][0]["state"] == "clear"
     )
