@@ -88,6 +88,11 @@ class Strangers:
         taken |= cv2.dilate((chances > LEAST_CHANCE).view(np.uint8), np.ones((3, 3))) > 0
         cv2.accumulateWeighted(now, self.scene, elapsed / SCENE_MEMORY, _in_pixels(~taken))
 
+    @property
+    def is_full(self) -> bool:
+        """Whether a newcomer would get no track."""
+        return len(self.objects) >= MOST_STRANGERS
+
     def forget(self) -> None:
         """Learn the ground afresh from the next picture."""
         self.scene = None

@@ -30,6 +30,7 @@ DETECTION_INTERVAL = 0.095
 SUSTAINING_SCORE = 0.3
 # One damaged picture is skipped in silence. Only a run of them makes the zone unknown.
 BLIND_AFTER = 0.3
+BEYOND_ITS_WHOLE = 0.2
 OBSTRUCTED = "something is on the lens, or close in front of it"
 
 # Gives the zone's corners in a picture of this width and height.
@@ -125,10 +126,10 @@ class Watcher:
         )
         # A fin that passes for a giant is a part of its aircraft, and hides nothing more.
         real = found.only(~on_lens)
-        hidden = shapely.union_all(shapely.box(*found.only(on_lens).boxes.T))
-        hidden = hidden.difference(shapely.union_all(shapely.box(*real.boxes.T)))
-        if hidden.intersects(zone.polygon) and hidden.area > 0.01 * frame.picture[..., 0].size:
-            return OBSTRUCTED
+        for giant in (shapely.box(*box) for box in found.boxes[on_lens]):
+            hidden = giant.difference(shapely.union_all(shapely.box(*real.boxes.T)))
+            if hidden.intersects(zone.polygon) and hidden.area > BEYOND_ITS_WHOLE * giant.area:
+                return OBSTRUCTED
         boxes = {tracked.id: tracked.box for tracked in self.objects if tracked.motion == "moving"}
         if self._view.scene is not self._adopted_scene:
             zone.forget_ground(steady)
@@ -156,7 +157,7 @@ class Watcher:
 
     def _conclude(self, zone: Zone, t: float) -> None:
         occupants = [tracked for tracked in self.objects if tracked.in_zone]
-        if zone.is_full and not occupants:
+        if (zone.is_full or self._strangers.is_full) and not occupants:
             return self.lose_sight("there are too many objects to follow")
         if self._sighted_since is None:
             self._sighted_since = t

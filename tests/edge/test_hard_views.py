@@ -125,3 +125,12 @@ def test_an_old_scene_that_is_not_recognised_gives_way(remembered, monkeypatch):
 def test_a_damaged_memory_is_learned_afresh(remembered):
     remembered.watcher.memory_file.write_bytes(b"PK\x03\x04 broken")
     assert remembered.run(1) == [CLEAR]
+
+
+def test_a_narrow_giant_over_the_zone_is_never_clear(empty):
+    spider = Spider(empty)
+    box = np.array([spider.x - 10.0, spider.y - 60, spider.x + 10, spider.y + 20])
+    outline = box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)
+    spider.detect = lambda *_: Detections(box[None], np.array([0.9]), np.array([2]), [outline])
+    empty.detector = spider
+    assert empty.run(1)[-1] == ("unknown", 0, 0) and empty.status.reason == OBSTRUCTED

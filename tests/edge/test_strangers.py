@@ -86,3 +86,16 @@ def test_rain_and_birds_raise_no_line(empty):
         return rain(cv2.polylines(picture, birds.astype(np.int32), False, (30, 30, 30)), rng)
 
     assert empty.run(6, weather) == [CLEAR]
+
+
+def test_no_room_for_another_unknown_object_is_not_clear(detector, monkeypatch):
+    monkeypatch.setattr("edge.strangers.MOST_STRANGERS", 1)
+    watch = Watch(detector)
+    watch.is_deaf = True
+    assert watch.run(1) == [CLEAR]
+
+    def crate_short_of_the_zone(picture):
+        return cv2.rectangle(picture, (172, 200), (194, 220), (30, 40, 170), -1)
+
+    assert watch.run(2, crate_short_of_the_zone)[-1] == ("unknown", 0, 0)
+    assert "too many" in watch.status.reason
